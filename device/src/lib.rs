@@ -1,0 +1,3 @@
+//! Drives the gradless accelerator over a link, and takes it to a bitstream.
+
+pub mod link;
