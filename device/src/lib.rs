@@ -1,3 +1,4 @@
 //! Drives the gradless accelerator over a link, and takes it to a bitstream.
 
 pub mod link;
+pub mod synth;

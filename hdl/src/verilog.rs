@@ -16,6 +16,39 @@ pub struct Design {
     pub source: String,
 }
 
+/// A port of a design's top module.
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub name: String,
+    pub bits: usize,
+    pub input: bool,
+}
+
+impl Design {
+    /// The ports of a top module that [`emit`] wrote.
+    pub fn ports(&self) -> Vec<Port> {
+        let header = format!("module {}(", self.top);
+        let lines = self.source.lines();
+        let lines = lines.skip_while(|line| !line.starts_with(&header));
+        let port = |line: &str| {
+            let words: Vec<&str> = line.split([' ', '[', ':', ';']).collect();
+            let mut words = words.into_iter().filter(|word| !word.is_empty());
+            let direction = words
+                .next()
+                .filter(|word| ["input", "output"].contains(word))?;
+            let name = words.next_back()?.to_owned();
+            let high = words.find_map(|word| word.parse::<usize>().ok());
+            Some(Port {
+                name,
+                bits: high.unwrap_or(0) + 1,
+                input: direction == "input",
+            })
+        };
+        let lines = lines.take_while(|line| !line.starts_with("endmodule"));
+        lines.filter_map(port).collect()
+    }
+}
+
 /// Emits `block` as the module `name`. The modules below it are named `name_...`, and identical
 /// ones are merged. An interface's ports at the top are named like `commands_valid`.
 ///
