@@ -1,0 +1,18 @@
+//! What can go wrong in the core.
+
+/// A failure that the user can read as one line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// An option, a size or a shape is not acceptable.
+    #[error("{0}")]
+    Invalid(String),
+    /// The numbers left the range in which they mean something.
+    #[error("training diverged: {0}")]
+    Diverged(String),
+    /// A back end, a row source or an observer could not do its work.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// A result whose failure is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
