@@ -3,7 +3,10 @@
 // A block documents its ports together, and rust-hdl derives public methods with no documentation.
 #![allow(missing_docs)]
 
+pub mod board;
+pub mod link;
 pub mod ram;
+pub mod setting;
 pub mod stream;
 pub mod verilog;
 

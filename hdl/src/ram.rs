@@ -18,6 +18,14 @@ pub struct Ram<T: Synth, const A: usize> {
     pub read_address: Signal<In, Bits<A>>,
     pub read_data: Signal<Out, T>,
     pub read_tag: Signal<Out, Bit>,
+    _ignored_bits: usize,
+}
+
+impl<T: Synth, const A: usize> Ram<T, A> {
+    /// A memory of only `2^bits` entries, which ignores the upper bits of an address.
+    pub fn wrapping(bits: usize) -> Self {
+        Self { _ignored_bits: A - bits, ..Self::default() }
+    }
 }
 
 impl<T: Synth, const A: usize> Logic for Ram<T, A> {
@@ -29,12 +37,15 @@ impl<T: Synth, const A: usize> Logic for Ram<T, A> {
     }
 
     fn hdl(&self) -> Verilog {
+        let top = A - self._ignored_bits - 1;
         Verilog::Custom(format!(
             "(* no_rw_check *) reg [{}:0] entries [0:{}];
-always @(posedge write_clock) if (write_enable) entries[write_address] <= {{write_tag, write_data}};
-always @(posedge read_clock) if (read_enable) {{read_tag, read_data}} <= entries[read_address];",
+always @(posedge write_clock) if (write_enable)
+    entries[write_address[{top}:0]] <= {{write_tag, write_data}};
+always @(posedge read_clock) if (read_enable)
+    {{read_tag, read_data}} <= entries[read_address[{top}:0]];",
             T::BITS,
-            (1 << A) - 1
+            (2 << top) - 1
         ))
     }
 }

@@ -33,16 +33,10 @@ impl Design {
         let port = |line: &str| {
             let words: Vec<&str> = line.split([' ', '[', ':', ';']).collect();
             let mut words = words.into_iter().filter(|word| !word.is_empty());
-            let direction = words
-                .next()
-                .filter(|word| ["input", "output"].contains(word))?;
+            let direction = words.next().filter(|word| ["input", "output"].contains(word))?;
             let name = words.next_back()?.to_owned();
             let high = words.find_map(|word| word.parse::<usize>().ok());
-            Some(Port {
-                name,
-                bits: high.unwrap_or(0) + 1,
-                input: direction == "input",
-            })
+            Some(Port { name, bits: high.unwrap_or(0) + 1, input: direction == "input" })
         };
         let lines = lines.take_while(|line| !line.starts_with("endmodule"));
         lines.filter_map(port).collect()
@@ -62,15 +56,8 @@ pub fn emit(mut block: impl Block, name: &str) -> Design {
     let text = defines.defines();
 
     let waivers = |state| WAIVERS.map(|rule| format!("/* verilator lint_{state} {rule} */\n"));
-    let source = [
-        waivers("off").concat(),
-        merge_modules(&text, name),
-        waivers("on").concat(),
-    ];
-    Design {
-        top: name.to_owned(),
-        source: source.concat(),
-    }
+    let source = [waivers("off").concat(), merge_modules(&text, name), waivers("on").concat()];
+    Design { top: name.to_owned(), source: source.concat() }
 }
 
 /// rust-hdl writes a module for each instance, named by its path, parents before children.
@@ -121,11 +108,9 @@ fn flatten_port_names(body: &str) -> String {
     let ports: Vec<&str> = body.split(')').next().unwrap_or("").split(',').collect();
     let separator = |c: char| !(c.is_alphanumeric() || "_$.".contains(c));
     body.split_inclusive(separator)
-        .map(
-            |token| match ports.contains(&token.trim_end_matches(separator)) {
-                true => token.replace('$', "_"),
-                false => token.to_owned(),
-            },
-        )
+        .map(|token| match ports.contains(&token.trim_end_matches(separator)) {
+            true => token.replace('$', "_"),
+            false => token.to_owned(),
+        })
         .collect()
 }

@@ -3,9 +3,11 @@
 //! A transfer happens at each rising edge with `valid` and `ready` high. Once `valid` is high it
 //! stays so, with `data` and `last` unchanged, until the transfer.
 
+mod crossing;
 mod fifo;
 mod skid;
 
+pub use crossing::Crossing;
 pub use fifo::Fifo;
 pub use skid::Skid;
 
