@@ -7,11 +7,7 @@ use std::path::Path;
 /// Routes a single-clock `block` between registers, on the part that nextpnr's `arguments` name.
 ///
 /// The counts include the harness: a flip-flop for each input bit and two for each output bit.
-pub fn time_block(
-    block: &Design,
-    directory: &Path,
-    arguments: &[&str],
-) -> Result<Report, SynthError> {
+pub fn time_block(block: &Design, directory: &Path, arguments: &[&str]) -> Result<Report, SynthError> {
     let (mut inputs, mut outputs) = (0, 0);
     let mut connections = vec![".clock(clock)".to_owned()];
     for port in block.ports().iter().filter(|port| port.name != "clock") {

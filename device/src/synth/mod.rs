@@ -1,9 +1,11 @@
 //! Synthesis, placement and routing for the ECP5, with Yosys and nextpnr.
 
+mod bitstream;
 mod harness;
 mod report;
 pub mod tools;
 
+pub use bitstream::{pack, route_board};
 pub use harness::time_block;
 pub use report::{ClockReport, Report, Usage};
 
@@ -30,6 +32,9 @@ pub enum SynthError {
     /// The design holds a primitive whose delay nextpnr ignores.
     #[error("the design uses {0}, which nextpnr does not time")]
     Untimed(String),
+    /// A clock misses its frequency.
+    #[error("timing fails: {} reaches {:.1} MHz of {:.1}", .0.name, .0.fmax_mhz, .0.required_mhz)]
+    Timing(ClockReport),
     /// A tool's report was not as expected.
     #[error("cannot read a tool's report: {0}")]
     Report(#[from] serde_json::Error),

@@ -103,7 +103,7 @@ impl Report {
             let mut paths = raw.critical_paths.iter();
             let path = paths.find(|path| path.from == path.to && path.to.ends_with(name));
             ClockReport {
-                name: name.trim_start_matches("$glbnet$").to_owned(),
+                name: name.replace("$glbnet$", "").replace("$TRELLIS_IO_IN", ""),
                 fmax_mhz: fmax.achieved,
                 required_mhz: fmax.constraint,
                 critical_path: path.map(describe).unwrap_or_default(),
@@ -134,10 +134,7 @@ fn describe(path: &CriticalPath) -> String {
         let what = step.net.as_ref().unwrap_or(&step.kind);
         let (port, [x, y]) = (&step.to.port, step.to.loc);
         if step.delay >= 0.3 || !what.starts_with('$') && step.net.is_some() {
-            text += &format!(
-                "{elapsed:7.2} ns {:+.2} {what} -> {port} ({x},{y})\n",
-                step.delay
-            );
+            text += &format!("{elapsed:7.2} ns {:+.2} {what} -> {port} ({x},{y})\n", step.delay);
         }
     }
     text
@@ -148,10 +145,7 @@ fn slow_ends(nets: &[NetTiming]) -> Vec<(f64, String)> {
     for net in nets {
         for end in &net.endpoints {
             // Bits and lanes of one signal count once.
-            let name = end
-                .cell
-                .replace("$TRELLIS_FF", "")
-                .replace(char::is_numeric, "");
+            let name = end.cell.replace("\\TRELLIS_FF", "").replace(char::is_numeric, "");
             let arrival = latest.entry(name).or_default();
             *arrival = arrival.max(end.delay[1]);
         }
@@ -183,8 +177,7 @@ impl fmt::Display for Report {
             ("multipliers", self.dsps),
             ("block RAMs", self.brams),
         ];
-        let resources =
-            resources.map(|(name, of)| format!("{} of {} {name}", of.used, of.available));
+        let resources = resources.map(|(name, of)| format!("{} of {} {name}", of.used, of.available));
         write!(f, "{}", resources.join(", "))
     }
 }
