@@ -1,0 +1,190 @@
+//! Turns a table's cells into a network's inputs.
+
+use super::bind::Binding;
+use super::kernels::{self, Stored, along_strip, strip_length, word, zeroed};
+use super::levels::{Found, Lookup};
+use super::typing::NOT_A_NUMBER;
+use super::{Preprocessing, Treatment};
+use crate::error::{Error, Result, counted, quote};
+use crate::table::{Block, Cell, Rows, Table, with_cells};
+use gradless_core::dataset::ONE;
+use std::ops::Range;
+
+/// The words in a batch of rows, unless one block has more.
+const BATCH_WORDS: usize = 1 << 21;
+
+/// A column of numbers: where it is in the table, and where its input goes.
+struct Number {
+    source: usize,
+    offset: usize,
+    centre: f64,
+    gain: f64,
+    missing_flag: bool,
+}
+
+/// A column of categories, likewise.
+struct Category<'a> {
+    source: usize,
+    offset: usize,
+    lookup: Lookup<'a>,
+    missing_offset: Option<usize>,
+}
+
+/// Encodes the rows of one table.
+pub struct Encoder<'a> {
+    table: &'a Table,
+    pub width: usize,
+    numbers: Vec<Number>,
+    categories: Vec<Category<'a>>,
+    /// For each of `categories`, the cells so far that had no input.
+    unseen: Vec<usize>,
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(binding: &Binding<'a>) -> Self {
+        let (mut numbers, mut categories, mut offset) = (Vec::new(), Vec::new(), 0);
+        for (column, &source) in binding.preprocessing.columns.iter().zip(&binding.sources) {
+            match (&column.treatment, source) {
+                (&Treatment::Number { centre, gain, missing_flag }, Some(source)) => {
+                    numbers.push(Number { source, offset, centre, gain, missing_flag });
+                }
+                (Treatment::Categories { values, missing_flag }, Some(source)) => {
+                    let missing_offset = missing_flag.then_some(offset + values.len());
+                    categories.push(Category { source, offset, lookup: Lookup::new(values), missing_offset });
+                }
+                _ => {}
+            }
+            offset += column.treatment.width();
+        }
+        Self { table: binding.table, width: offset, unseen: vec![0; categories.len()], numbers, categories }
+    }
+
+    /// Encodes the plain columns of numbers: all of a strip's cells in one sweep, then the runs
+    /// of neighbouring columns are copied to their places.
+    fn sweep<T: Stored>(&self, block: &Block, cells: &[T], output: &mut [i16]) {
+        let mut scaling = vec![(0.0, 0.0); block.width];
+        let mut runs: Vec<(Range<usize>, usize)> = Vec::new();
+        for number in self.numbers.iter().filter(|number| block.is_plain(number.source)) {
+            scaling[number.source] = (number.centre, number.gain);
+            match runs.last_mut() {
+                Some((run, offset)) if run.end == number.source && *offset + run.len() == number.offset => {
+                    run.end += 1
+                }
+                _ => runs.push((number.source..number.source + 1, number.offset)),
+            }
+        }
+        let centres = along_strip(block.width, |column| scaling[column].0);
+        let gains = along_strip(block.width, |column| scaling[column].1);
+        let mut words = vec![0; strip_length(block.width)];
+        let mut rows = output.chunks_exact_mut(self.width);
+        for strip in cells.chunks(words.len()) {
+            kernels::words(strip, &centres, &gains, &mut words);
+            for (words, row) in words[..strip.len()].chunks_exact(block.width).zip(&mut rows) {
+                runs.iter().for_each(|(run, offset)| {
+                    row[*offset..][..run.len()].copy_from_slice(&words[run.clone()])
+                });
+            }
+        }
+    }
+
+    /// Encodes a block into zeroed `output`, and counts each category column's unseen cells.
+    fn block(&self, block: &Block, output: &mut [i16]) -> Result<Vec<usize>> {
+        with_cells!(block, cells => self.sweep(block, cells, output));
+        for number in self.numbers.iter().filter(|number| !block.is_plain(number.source)) {
+            for (row, words) in output.chunks_exact_mut(self.width).enumerate() {
+                match block.cell(row, number.source).among_numbers() {
+                    Cell::Number(x) => words[number.offset] = word(x, number.centre, number.gain),
+                    Cell::Missing if number.missing_flag => words[number.offset + 1] = ONE as i16,
+                    Cell::Missing => {}
+                    Cell::Text(_) => {
+                        return Err(self.table.fault(
+                            block,
+                            row,
+                            number.source,
+                            &format!("{NOT_A_NUMBER}, or check --decimal"),
+                        ));
+                    }
+                }
+            }
+        }
+        let encode = |category: &Category| {
+            let mut unseen = 0;
+            block.for_each_meaning(
+                category.source,
+                |cell| category.lookup.find(cell),
+                |row, found| {
+                    let offset = match found {
+                        Found::Exactly(index) | Found::Loosely(index) => Some(category.offset + index),
+                        Found::Missing => category.missing_offset,
+                        Found::Unseen => None,
+                    };
+                    unseen += usize::from(found == Found::Unseen);
+                    offset.inspect(|offset| output[row * self.width + offset] = ONE as i16);
+                },
+            );
+            unseen
+        };
+        Ok(self.categories.iter().map(encode).collect())
+    }
+
+    /// The inputs of the rows in `blocks`.
+    pub fn encode(&mut self, rows: &Rows, blocks: Range<usize>) -> Result<Vec<i16>> {
+        let mut words = zeroed(rows.counts[blocks.clone()].iter().sum::<usize>() * self.width);
+        for unseen in rows.fill(blocks, &mut words, self.width, |block, output| self.block(block, output))? {
+            self.unseen.iter_mut().zip(unseen).for_each(|(total, count)| *total += count);
+        }
+        Ok(words)
+    }
+
+    /// Groups the blocks into batches that take little memory.
+    pub fn batches(&self, rows: &Rows) -> Vec<Range<usize>> {
+        let (mut batches, mut words) = (Vec::<Range<usize>>::new(), 0);
+        for (index, count) in rows.counts.iter().enumerate() {
+            words += count * self.width;
+            match batches.last_mut() {
+                Some(batch) if words <= BATCH_WORDS => batch.end += 1,
+                _ => {
+                    batches.push(index..index + 1);
+                    words = count * self.width;
+                }
+            }
+        }
+        batches
+    }
+
+    /// A note for each column that held categories with no input of their own.
+    pub fn notes(&self) -> Vec<String> {
+        let schema = &self.table.schema;
+        let note = |(category, &count): (&Category, &usize)| {
+            let name = quote(schema.names.get(category.source).filter(|_| count > 0)?);
+            Some(format!(
+                "{}: column {name} has a rare or unseen category in {}",
+                schema.source,
+                counted(count, "row")
+            ))
+        };
+        self.categories.iter().zip(&self.unseen).filter_map(note).collect()
+    }
+}
+
+impl Preprocessing {
+    /// The inputs of every row of `table`, row after row.
+    pub fn inputs(&self, table: &Table) -> Result<Vec<i16>> {
+        let rows = Rows::all(table);
+        Encoder::new(&Binding::new(self, table)?).encode(&rows, 0..rows.counts.len())
+    }
+
+    /// Passes the inputs of every row of `table` to `visit`, in order and a few megabytes at a
+    /// time. Returns notes on the categories that the model does not know.
+    pub fn for_each_batch<E: From<Error>>(
+        &self,
+        table: &Table,
+        mut visit: impl FnMut(&[i16]) -> std::result::Result<(), E>,
+    ) -> std::result::Result<Vec<String>, E> {
+        let (rows, mut encoder) = (Rows::all(table), Encoder::new(&Binding::new(self, table)?));
+        for batch in encoder.batches(&rows) {
+            visit(&encoder.encode(&rows, batch)?)?;
+        }
+        Ok(encoder.notes())
+    }
+}

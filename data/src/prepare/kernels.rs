@@ -1,0 +1,114 @@
+//! The vector loops over a block's plain cells.
+//!
+//! Rows are often narrower than a few vectors, so the loops take a strip of rows at a time, with
+//! each column's parameters repeated to the strip's length.
+
+use super::CLIP;
+use multiversion::multiversion;
+
+/// Adding this to a small `f64` rounds it, ties to even, and leaves the result in the low bits.
+const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+
+/// A stored cell.
+pub trait Stored: Copy + Into<f32> + Into<f64> {}
+impl Stored for u8 {}
+impl Stored for f32 {}
+
+/// The cells in a strip of whole rows.
+pub fn strip_length(width: usize) -> usize {
+    // Sixteen rows are whole vectors, whatever the width.
+    let rows = if width <= 64 { (32 / width).max(1) * 16 } else { 1 };
+    rows * width
+}
+
+/// A parameter of each column, repeated along a strip.
+pub fn along_strip<T: Copy>(width: usize, parameter: impl Fn(usize) -> T) -> Vec<T> {
+    (0..width).map(parameter).collect::<Vec<_>>().repeat(strip_length(width) / width)
+}
+
+/// `x` within `low` and `high`, written so that it compiles to a vector minimum and maximum.
+#[inline(always)]
+fn clamp(x: f64, low: f64, high: f64) -> f64 {
+    let x = if x > low { x } else { low };
+    if x < high { x } else { high }
+}
+
+/// The input word of a number.
+#[inline(always)]
+pub fn word(x: f64, centre: f64, gain: f64) -> i16 {
+    (clamp((x - centre) * gain, -CLIP, CLIP) + ROUNDER).to_bits() as i16
+}
+
+/// The nearest of the points that divide `low..=high` at `density` points a unit, counted from 0.
+#[inline(always)]
+pub fn grid_point(x: f64, low: f64, high: f64, density: f64) -> f64 {
+    ((clamp(x, low, high) - low) * density + ROUNDER) - ROUNDER
+}
+
+/// Widens `low` and `high` to take in the cells at each place of a strip.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+pub fn extremes<T: Stored>(cells: &[T], low: &mut [f32], high: &mut [f32]) {
+    for strip in cells.chunks(low.len()) {
+        for ((&cell, low), high) in strip.iter().zip(&mut *low).zip(&mut *high) {
+            let x: f32 = cell.into();
+            *low = if x < *low { x } else { *low };
+            *high = if x > *high { x } else { *high };
+        }
+    }
+}
+
+/// Adds up the [`grid_point`]s at each place of a strip, and their squares. These are whole
+/// numbers far below 2^53, so the sums are exact.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+pub fn moments<T: Stored>(
+    cells: &[T],
+    low: &[f64],
+    high: &[f64],
+    density: &[f64],
+    sums: &mut [f64],
+    squares: &mut [f64],
+) {
+    for strip in cells.chunks(sums.len()) {
+        let grids = low.iter().zip(high).zip(density);
+        for (((&cell, ((&low, &high), &density)), sum), square) in
+            strip.iter().zip(grids).zip(&mut *sums).zip(&mut *squares)
+        {
+            let point = grid_point(cell.into(), low, high, density);
+            *sum += point;
+            *square += point * point;
+        }
+    }
+}
+
+/// The [`word`]s of one strip.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+pub fn words<T: Stored>(strip: &[T], centres: &[f64], gains: &[f64], words: &mut [i16]) {
+    for (((&cell, &centre), &gain), output) in strip.iter().zip(centres).zip(gains).zip(words) {
+        *output = word(cell.into(), centre, gain);
+    }
+}
+
+/// Zeroed words. Filling them costs mostly page faults, so large ones ask for huge pages.
+pub fn zeroed(length: usize) -> Vec<i16> {
+    #[allow(unused_mut)]
+    let mut words = vec![0i16; length];
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+        let skipped = bytes.as_ptr().align_offset(HUGE_PAGE).min(bytes.len());
+        let pages = &mut bytes[skipped..];
+        if pages.len() >= HUGE_PAGE {
+            // SAFETY: the range lies within `words`, and this advice changes no contents.
+            #[allow(unsafe_code)]
+            unsafe {
+                libc::madvise(
+                    pages.as_mut_ptr().cast(),
+                    pages.len() / HUGE_PAGE * HUGE_PAGE,
+                    libc::MADV_HUGEPAGE,
+                )
+            };
+        }
+    }
+    words
+}

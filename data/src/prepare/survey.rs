@@ -1,0 +1,103 @@
+//! The first pass over the rows: what kinds of cell each column holds, and in what range.
+
+use super::kernels::{extremes, strip_length};
+use crate::Result;
+use crate::table::{Block, Cell, Rows, with_cells};
+
+/// What one column holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Survey {
+    pub numbers: usize,
+    /// Cells of text, apart from the marks that a column of numbers takes as missing.
+    pub texts: usize,
+    pub missing: usize,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Survey {
+    const EMPTY: Self =
+        Self { numbers: 0, texts: 0, missing: 0, low: f64::INFINITY, high: f64::NEG_INFINITY };
+
+    /// Surveys `columns`, in that order.
+    pub fn of(rows: &Rows, columns: &[usize]) -> Result<Vec<Self>> {
+        rows.fold(
+            || vec![Self::EMPTY; columns.len()],
+            |surveys, block| Self::add_block(surveys, block, columns),
+            |surveys, others| surveys.iter_mut().zip(others).for_each(|(survey, other)| survey.merge(other)),
+        )
+    }
+
+    fn add_block(surveys: &mut [Self], block: &Block, columns: &[usize]) {
+        let length = strip_length(block.width);
+        let (mut low, mut high) = (vec![f32::INFINITY; length], vec![f32::NEG_INFINITY; length]);
+        if columns.iter().any(|&column| block.is_plain(column)) {
+            with_cells!(block, cells => extremes(cells, &mut low, &mut high));
+        }
+        for (survey, &column) in surveys.iter_mut().zip(columns) {
+            if block.is_plain(column) {
+                survey.numbers += block.rows();
+                (column..length)
+                    .step_by(block.width)
+                    .for_each(|at| survey.widen(low[at].into(), high[at].into()));
+                continue;
+            }
+            for row in 0..block.rows() {
+                match block.cell(row, column).among_numbers() {
+                    Cell::Missing => survey.missing += 1,
+                    Cell::Text(_) => survey.texts += 1,
+                    Cell::Number(x) => {
+                        survey.numbers += 1;
+                        survey.widen(x, x);
+                    }
+                }
+            }
+        }
+    }
+
+    fn widen(&mut self, low: f64, high: f64) {
+        // Adding zero turns -0 into 0, so that the order of the rows cannot show.
+        (self.low, self.high) = (self.low.min(low + 0.0), self.high.max(high + 0.0));
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.numbers += other.numbers;
+        self.texts += other.texts;
+        self.missing += other.missing;
+        self.widen(other.low, other.high);
+    }
+
+    /// Whether the numbers differ by enough to scale them.
+    pub fn varies(&self) -> bool {
+        self.high - self.low > 1e-290
+    }
+}
+
+/// The numbers of `columns` in a few hundred rows spread over the table, in the rows' order. Which
+/// rows depends only on how many there are.
+pub fn sample(rows: &Rows, columns: &[usize]) -> Result<Vec<Vec<f64>>> {
+    const ROWS: usize = 512;
+    let (total, mut samples) = (rows.len(), vec![Vec::new(); columns.len()]);
+    let size = if columns.is_empty() { 0 } else { total.min(ROWS) };
+    // One row from each stretch, at a scattered place, so that a periodic file cannot hide.
+    let pick = |stretch: usize| {
+        let (start, end) = (stretch * total / size, (stretch + 1) * total / size);
+        start + ((stretch as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 24) as usize % (end - start)
+    };
+    samples.iter_mut().for_each(|sample| sample.reserve(size));
+    let (mut picks, mut first) = ((0..size).map(pick).peekable(), 0);
+    for (index, &count) in rows.counts.iter().enumerate() {
+        if picks.peek().is_some_and(|&row| row < first + count) {
+            let block = rows.block(index)?;
+            while let Some(row) = picks.next_if(|&row| row < first + count) {
+                for (sample, &column) in samples.iter_mut().zip(columns) {
+                    if let Cell::Number(x) = block.cell(row - first, column) {
+                        sample.push(x + 0.0);
+                    }
+                }
+            }
+        }
+        first += count;
+    }
+    Ok(samples)
+}

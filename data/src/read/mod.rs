@@ -1,0 +1,164 @@
+//! Turns files into tables.
+
+mod array;
+mod delimited;
+mod dialect;
+mod fields;
+mod header;
+mod labels;
+mod libsvm;
+mod matrix;
+mod source;
+mod spelling;
+
+pub(crate) use header::UNNAMED_INDEX;
+pub use matrix::{Matrix, read_matrix};
+pub use source::open_text;
+
+use crate::error::{Result, bail};
+use crate::limits::MAX_LINE;
+use crate::table::{Block, Schema, Store, Table};
+use crate::{DataOptions, Format, Preprocessing, ReadOptions};
+use fields::{Chunk, Cursor, count_lines};
+use labels::Labels;
+use source::Source;
+use std::io::Read;
+use std::path::Path;
+
+/// What the caller knows about a file and wants from it.
+struct Request<'a> {
+    options: &'a ReadOptions,
+    /// Names that mark a row as the header.
+    names: Vec<&'a str>,
+    /// Whether a header would have to hold some of `names`.
+    for_model: bool,
+    /// Whether numbers keep every digit.
+    exact: bool,
+    /// Whether the file holds only targets.
+    are_labels: bool,
+}
+
+impl<'a> Request<'a> {
+    fn new(options: &'a ReadOptions) -> Self {
+        Self { options, names: Vec::new(), for_model: false, exact: false, are_labels: false }
+    }
+}
+
+/// The table that a reader is filling.
+struct Sink {
+    schema: Schema,
+    store: Store,
+    labels: Option<Labels>,
+}
+
+impl Sink {
+    fn push(&mut self, mut block: Block) -> Result<()> {
+        self.schema.file_rows += block.rows();
+        if let Some(labels) = &mut self.labels {
+            block.labels = Some(Box::new(labels.take(block.rows())?));
+        }
+        self.store.push(block)
+    }
+}
+
+/// The start of a text, after the lines that the user skips.
+struct Head {
+    chunk: Chunk,
+    /// Whether this is all of the text.
+    complete: bool,
+}
+
+impl Head {
+    fn read(source: &mut Source, skipped: u64) -> Result<Self> {
+        const STEP: usize = 1 << 16;
+        const LINES: u64 = 12;
+        let (mut bytes, mut lines, mut complete) = (Vec::with_capacity(STEP), 0, false);
+        while !complete && lines < skipped.saturating_add(LINES) && bytes.len() <= MAX_LINE {
+            let known = bytes.len();
+            complete = source.take(STEP as u64).read_to_end(&mut bytes)? < STEP;
+            lines += count_lines(&bytes[known..]);
+        }
+        if memchr::memchr(0, &bytes).is_some() {
+            bail!(
+                "this is not a table, LIBSVM, .npy or IDX file; if it is UTF-16 text, pass --encoding utf-16le"
+            );
+        }
+        if !complete && lines <= skipped {
+            bail!("line {} is longer than the limit of {} MiB", lines + 1, MAX_LINE >> 20);
+        }
+        let mut cursor = Cursor::new(&bytes, b',', 1);
+        while cursor.line <= skipped && cursor.at < bytes.len() {
+            cursor.rest_of_line();
+        }
+        let (at, line) = (cursor.at, cursor.line);
+        bytes.drain(..at);
+        Ok(Self { chunk: Chunk { bytes, line }, complete })
+    }
+}
+
+/// Names for columns that have none.
+fn numbered(numbers: impl Iterator<Item = usize>) -> Vec<String> {
+    numbers.map(|number| number.to_string()).collect()
+}
+
+fn fill(path: &Path, request: &Request, sink: &mut Sink) -> Result<()> {
+    let options = request.options;
+    let (magic, mut source) = source::open(path)?;
+    if let Some(layout) = array::Layout::read(&magic, &mut source)? {
+        array::read(&layout, source, request, sink)?;
+    } else {
+        let mut source = source::decode(source, options);
+        let head = Head::read(&mut source, options.skip_lines.unwrap_or(0))?;
+        let may_be_sparse = options.delimiter.is_none() && !request.exact && !request.are_labels;
+        match options.format {
+            Some(Format::Libsvm) => libsvm::read(head, source, request, sink)?,
+            None if may_be_sparse && libsvm::is_libsvm(&head.chunk.bytes) => {
+                libsvm::read(head, source, request, sink)?
+            }
+            _ => delimited::read(head, source, request, sink)?,
+        }
+    }
+    if sink.schema.file_rows == 0 {
+        bail!("the file has no rows");
+    }
+    sink.labels.take().map_or(Ok(()), |labels| labels.finish(&mut sink.schema))
+}
+
+fn read_table(path: &Path, request: &Request) -> Result<Table> {
+    let options = request.options;
+    let labels = options.labels.as_ref().map(|path| Labels::read(path, options)).transpose()?;
+    let schema = Schema { source: source::name(path), budget: options.budget(), ..Schema::default() };
+    let mut sink = Sink { store: Store::new(schema.room()), schema, labels };
+    fill(path, request, &mut sink).map_err(|error| error.within(&sink.schema.source))?;
+    let Sink { mut schema, store, .. } = sink;
+    schema.notes = schema.notes.iter().map(|note| format!("{}: {note}", schema.source)).collect();
+    Ok(Table { schema, store })
+}
+
+impl Table {
+    /// Reads a training file, or standard input for `-`.
+    pub fn read_training(path: &Path, options: &DataOptions) -> Result<Self> {
+        let lists = [&options.target, &options.ignore, &options.categorical, &options.numeric];
+        let names = lists.into_iter().flatten().flat_map(|list| list.split(',')).collect();
+        read_table(path, &Request { names, ..Request::new(&options.read) })
+    }
+
+    /// Reads a file of test rows with the columns of `training`.
+    pub fn read_test(path: &Path, options: &DataOptions, training: &Self) -> Result<Self> {
+        let options = ReadOptions {
+            labels: options.test_labels.clone(),
+            memory: Some(2 * training.store.room),
+            ..options.read.clone()
+        };
+        let names = training.names().iter().map(String::as_str).collect();
+        let mut table = read_table(path, &Request { names, for_model: true, ..Request::new(&options) })?;
+        table.schema.budget = training.schema.budget;
+        Ok(table)
+    }
+
+    /// Reads a file to give to a model that was trained with `preprocessing`.
+    pub fn read_for(path: &Path, options: &ReadOptions, preprocessing: &Preprocessing) -> Result<Self> {
+        let names = preprocessing.columns.iter().map(|column| column.name.as_str()).collect();
+        read_table(path, &Request { names, for_model: true, ..Request::new(options) })
+    }
+}

@@ -1,0 +1,289 @@
+//! A run of rows, stored densely.
+//!
+//! Nearly every cell is a number that an `f32` holds well, so the cells are one row-major array
+//! that vector code can sweep. Any other cell is a NaN whose payload points into a side list.
+
+use crate::limits::MAX_MAGNITUDE;
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+/// The number of cells that readers aim for in a block.
+pub const BLOCK_CELLS: usize = 1 << 18;
+
+/// A missing cell. Adding `n + 1` points at double `n`, or with [`TEXT`] at text `n`.
+const BOXED: u32 = 0x7fc0_0000;
+const TEXT: u32 = 0x8000_0000;
+const PAYLOAD: u32 = 0x003f_ffff;
+
+/// Magnitudes that are rounded to `f32`. Larger ones, such as timestamps, keep all their digits.
+const SINGLE_RANGE: std::ops::Range<f64> = 1e-30..65_536.0;
+
+/// Whole numbers below this have a [`Block::key`].
+const KEYED_NUMBERS: usize = 256;
+
+/// One cell of a table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell<'a> {
+    Missing,
+    Number(f64),
+    Text(&'a str),
+}
+
+impl<'a> Cell<'a> {
+    /// The cell as a category or class: numbers have one spelling, so 1, 1.0 and +1 agree.
+    pub fn level(self) -> Option<Cow<'a, str>> {
+        match self {
+            Self::Missing => None,
+            Self::Text(text) => Some(text.into()),
+            Self::Number(x) if SINGLE_RANGE.contains(&x.abs()) => Some((x as f32).to_string().into()),
+            Self::Number(x) if x.abs() < 1e21 && x.abs() >= 1.0 => Some(x.to_string().into()),
+            Self::Number(0.0) => Some("0".into()),
+            Self::Number(x) => Some(format!("{x:e}").into()),
+        }
+    }
+
+    /// The cell as a column of numbers reads it. These marks could be real categories elsewhere.
+    pub fn among_numbers(self) -> Self {
+        match self {
+            Self::Text("-" | "--" | "–" | "—" | "." | ".." | "None" | "none") => Self::Missing,
+            other => other,
+        }
+    }
+}
+
+/// The cells of a block, row after row.
+#[derive(Clone, Debug)]
+pub enum Cells {
+    Bytes(Vec<u8>),
+    Singles(Vec<f32>),
+}
+
+impl Default for Cells {
+    fn default() -> Self {
+        Self::Singles(Vec::new())
+    }
+}
+
+/// Runs `$body` on a block's cells, whichever their type.
+macro_rules! with_cells {
+    ($block:expr, $cells:ident => $body:expr) => {
+        match &$block.cells {
+            $crate::table::Cells::Bytes($cells) => $body,
+            $crate::table::Cells::Singles($cells) => $body,
+        }
+    };
+}
+pub(crate) use with_cells;
+
+/// A run of rows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Block {
+    /// Cells in a row. Columns past it are zero, which only sparse files make use of.
+    pub width: usize,
+    #[serde(skip)]
+    pub cells: Cells,
+    /// The line of the file on which each row starts; for arrays, the row's number.
+    pub lines: Vec<u64>,
+    /// Further columns that came from a file of labels.
+    pub labels: Option<Box<Block>>,
+    /// Which columns may hold a cell that is not a plain `f32`.
+    boxed: Vec<bool>,
+    doubles: Vec<f64>,
+    texts: Vec<Box<str>>,
+}
+
+impl Block {
+    /// A block of unsigned bytes, which stay bytes.
+    pub fn of_bytes(bytes: Vec<u8>, width: usize, lines: Vec<u64>) -> Self {
+        Self { width, cells: Cells::Bytes(bytes), lines, boxed: vec![false; width], ..Self::default() }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// Whether the vector kernels can read `column` straight from [`Self::cells`].
+    pub fn is_plain(&self, column: usize) -> bool {
+        column < self.width && !self.boxed[column]
+    }
+
+    /// The columns, labels included, that may hold something other than a plain number.
+    pub fn boxed_columns(&self) -> Vec<u32> {
+        let flags = self.boxed.iter().chain(self.labels.iter().flat_map(|labels| &labels.boxed));
+        (0..).zip(flags).filter_map(|(column, &boxed)| boxed.then_some(column)).collect()
+    }
+
+    /// The block that holds `column`, and the column's place in it.
+    #[inline]
+    fn holder(&self, column: usize) -> (&Self, usize) {
+        match &self.labels {
+            Some(labels) if column >= self.width => (labels, column - self.width),
+            _ => (self, column),
+        }
+    }
+
+    #[inline]
+    fn stored(&self, row: usize, column: usize) -> f32 {
+        match &self.cells {
+            _ if column >= self.width => 0.0,
+            Cells::Bytes(cells) => cells[row * self.width + column].into(),
+            Cells::Singles(cells) => cells[row * self.width + column],
+        }
+    }
+
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> Cell<'_> {
+        let (block, column) = self.holder(column);
+        let stored = block.stored(row, column);
+        if !stored.is_nan() {
+            return Cell::Number(stored.into());
+        }
+        let bits = stored.to_bits();
+        match (bits & PAYLOAD) as usize {
+            0 => Cell::Missing,
+            n if bits & TEXT == 0 => Cell::Number(block.doubles[n - 1]),
+            n => Cell::Text(&block.texts[n - 1]),
+        }
+    }
+
+    /// A small number that equal cells of a column share, for texts and small whole numbers.
+    /// It lets work on classes and categories be done once a value instead of once a row.
+    #[inline]
+    pub fn key(&self, row: usize, column: usize) -> Option<usize> {
+        let (block, column) = self.holder(column);
+        let stored = block.stored(row, column);
+        if stored.is_nan() {
+            let bits = stored.to_bits();
+            (bits & TEXT != 0).then(|| KEYED_NUMBERS + (bits & PAYLOAD) as usize - 1)
+        } else {
+            (f32::from(stored as u8) == stored).then_some(stored as u8 as usize)
+        }
+    }
+
+    /// A bound on the keys of `column`.
+    pub fn keys(&self, column: usize) -> usize {
+        KEYED_NUMBERS + self.holder(column).0.texts.len()
+    }
+
+    /// Calls `visit` with each row and what `meaning` makes of its cell in `column`.
+    pub fn for_each_meaning<T: Copy>(
+        &self,
+        column: usize,
+        meaning: impl Fn(Cell) -> T,
+        mut visit: impl FnMut(usize, T),
+    ) {
+        let mut known = vec![None; self.keys(column)];
+        for row in 0..self.rows() {
+            let find = || meaning(self.cell(row, column));
+            visit(row, self.key(row, column).map_or_else(find, |key| *known[key].get_or_insert_with(find)));
+        }
+    }
+
+    /// A block of the given rows.
+    pub fn take(&self, rows: &[usize]) -> Self {
+        fn gather<T: Copy>(cells: &[T], width: usize, rows: &[usize]) -> Vec<T> {
+            let mut taken = Vec::with_capacity(rows.len() * width);
+            rows.iter().for_each(|row| taken.extend_from_slice(&cells[row * width..][..width]));
+            taken
+        }
+        let lines = gather(&self.lines, 1, rows);
+        let mut block = match &self.cells {
+            Cells::Bytes(cells) => Self::of_bytes(gather(cells, self.width, rows), self.width, lines),
+            Cells::Singles(cells) if self.doubles.is_empty() && self.texts.is_empty() => Self {
+                width: self.width,
+                cells: Cells::Singles(gather(cells, self.width, rows)),
+                lines,
+                boxed: self.boxed.clone(),
+                ..Self::default()
+            },
+            Cells::Singles(_) => {
+                let mut builder = Builder::new(self.width, true, rows.len());
+                for (&row, line) in rows.iter().zip(lines) {
+                    (0..self.width).for_each(|column| builder.push(column, self.cell(row, column)));
+                    builder.end_row(line);
+                }
+                builder.finish()
+            }
+        };
+        block.labels = self.labels.as_ref().map(|labels| Box::new(labels.take(rows)));
+        block
+    }
+
+    /// Roughly the memory that the block takes.
+    pub fn bytes(&self) -> usize {
+        with_cells!(self, cells => size_of_val(&cells[..]))
+            + 8 * (self.lines.len() + self.doubles.len())
+            + self.texts.iter().map(|text| text.len() + 40).sum::<usize>()
+            + self.labels.as_ref().map_or(0, |labels| labels.bytes())
+    }
+}
+
+/// Collects cells, in order, into a [`Block`].
+pub struct Builder {
+    block: Block,
+    cells: Vec<f32>,
+    texts: HashMap<Box<str>, u32>,
+    exact: bool,
+}
+
+impl Builder {
+    /// With `exact`, no number is rounded.
+    pub fn new(width: usize, exact: bool, rows: usize) -> Self {
+        let lines = Vec::with_capacity(rows);
+        Self {
+            block: Block { width, lines, boxed: vec![false; width], ..Block::default() },
+            cells: Vec::with_capacity(rows * width),
+            texts: HashMap::default(),
+            exact,
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, column: usize, cell: Cell) {
+        match cell {
+            Cell::Number(x)
+                if !self.exact && SINGLE_RANGE.contains(&x.abs())
+                    || f64::from(x as f32) == x && x.is_finite() =>
+            {
+                self.cells.push(x as f32);
+            }
+            _ => self.push_boxed(column, cell),
+        }
+    }
+
+    fn push_boxed(&mut self, column: usize, cell: Cell) {
+        let payload = match cell {
+            Cell::Missing => 0,
+            Cell::Number(x) if x.is_nan() => 0,
+            Cell::Number(x) if x.abs() > MAX_MAGNITUDE => self.intern(&format!("{x:e}")),
+            Cell::Number(x) => {
+                self.block.doubles.push(x);
+                self.block.doubles.len() as u32
+            }
+            Cell::Text(text) => self.intern(text),
+        };
+        self.block.boxed[column] = true;
+        self.cells.push(f32::from_bits(BOXED | payload));
+    }
+
+    fn intern(&mut self, text: &str) -> u32 {
+        if let Some(&payload) = self.texts.get(text) {
+            return payload;
+        }
+        self.block.texts.push(text.into());
+        let payload = TEXT | self.block.texts.len() as u32;
+        self.texts.insert(text.into(), payload);
+        payload
+    }
+
+    pub fn end_row(&mut self, line: u64) {
+        self.block.lines.push(line);
+    }
+
+    pub fn finish(mut self) -> Block {
+        self.cells.shrink_to_fit();
+        self.block.doubles.shrink_to_fit();
+        Block { cells: Cells::Singles(self.cells), ..self.block }
+    }
+}
