@@ -91,11 +91,7 @@ fn write_units(work: &Path) -> io::Result<()> {
 
 /// The cached file for `key`. If it is missing, `make` writes it as `name` in a scratch directory,
 /// while others who want it wait.
-fn cached(
-    key: &[&str],
-    name: &str,
-    make: impl FnOnce(&Path) -> Result<(), Error>,
-) -> Result<PathBuf, Error> {
+fn cached(key: &[&str], name: &str, make: impl FnOnce(&Path) -> Result<(), Error>) -> Result<PathBuf, Error> {
     let directory = cache_directory()?.join("sim");
     let hash = format!("{:x}", Sha256::digest(key.join("\0")));
     let path = directory.join(format!("{}-{name}", &hash[..32]));

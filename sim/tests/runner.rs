@@ -49,10 +49,7 @@ fn modules_are_prefixed_merged_and_pass_lint() {
     lint(&design).unwrap();
     let count = |text| design.source.matches(text).count();
     assert_eq!(count("\nmodule "), count("\nmodule pipe"));
-    assert_eq!(
-        count("\nmodule pipe_front(") + count("\nmodule pipe_back("),
-        1
-    );
+    assert_eq!(count("\nmodule pipe_front(") + count("\nmodule pipe_back("), 1);
 }
 
 #[test]

@@ -9,23 +9,23 @@ struct Pointer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub step: Signal<In, Bit>,
-    pub other: Signal<In, Bits<5>>,
-    pub address: Signal<Out, Bits<4>>,
-    pub code: Signal<Out, Bits<5>>,
+    pub other: Signal<In, Bits<4>>,
+    pub address: Signal<Out, Bits<3>>,
+    pub code: Signal<Out, Bits<4>>,
     /// This side's code XOR the other's.
-    pub difference: Signal<Out, Bits<5>>,
-    binary: DFF<Bits<5>>,
-    gray: DFF<Bits<5>>,
-    sampled: DFF<Bits<5>>,
-    settled: DFF<Bits<5>>,
-    following: Signal<Local, Bits<5>>,
+    pub difference: Signal<Out, Bits<4>>,
+    binary: DFF<Bits<4>>,
+    gray: DFF<Bits<4>>,
+    sampled: DFF<Bits<4>>,
+    settled: DFF<Bits<4>>,
+    following: Signal<Local, Bits<4>>,
 }
 
 impl Logic for Pointer {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, binary, gray, sampled, settled);
-        self.address.next = self.binary.q.val().get_bits::<4>(0);
+        self.address.next = self.binary.q.val().get_bits::<3>(0);
         self.code.next = self.gray.q.val();
         self.difference.next = self.gray.q.val() ^ self.settled.q.val();
         self.sampled.d.next = self.other.val();
@@ -42,7 +42,7 @@ impl Logic for Pointer {
     }
 }
 
-/// Carries a stream from one clock to another, and holds 17 transfers.
+/// Carries a stream from one clock to another, and holds nine transfers.
 ///
 /// The two resets must overlap for three cycles of the slower clock.
 #[derive(LogicBlock, Default)]
@@ -53,7 +53,7 @@ pub struct Crossing<T: Synth> {
     pub read_clock: Signal<In, Clock>,
     pub read_reset: Signal<In, Bit>,
     pub read: StreamOut<T>,
-    ram: Ram<T, 4>,
+    ram: Ram<T, 3>,
     head: Pointer,
     tail: Pointer,
     valid: DFF<Bit>,
@@ -65,7 +65,7 @@ impl<T: Synth> Logic for Crossing<T> {
     #[hdl_gen]
     fn update(&mut self) {
         // Gray codes half a lap apart differ in their top two bits alone.
-        self.room.next = self.head.difference.val() != 0b11000;
+        self.room.next = self.head.difference.val() != 0b1100;
         self.write.ready.next = self.room.val();
         self.head.clock.next = self.write_clock.val();
         self.head.reset.next = self.write_reset.val();
