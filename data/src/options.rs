@@ -67,6 +67,9 @@ pub struct DataOptions {
     /// Columns to use as numbers, even if they look like identifiers
     #[arg(long, value_name = "COLUMNS")]
     pub numeric: Vec<String>,
+    /// Keep apart labels and categories that differ only in case, spacing or a full stop
+    #[arg(long)]
+    pub keep_spellings: bool,
     /// File that holds the targets of the --test file
     #[arg(long, value_name = "FILE")]
     pub test_labels: Option<PathBuf>,

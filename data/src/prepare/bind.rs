@@ -1,6 +1,6 @@
 //! Finds a model's columns in a table.
 
-use super::{Preprocessing, Treatment};
+use super::{Preprocessing, Treatment, loosely};
 use crate::error::{Result, bail, counted, list};
 use crate::table::{Origin, Table};
 use foldhash::HashMap;
@@ -18,14 +18,14 @@ fn by_name(preprocessing: &Preprocessing, table: &Table, width: usize) -> Vec<Op
     let mut sources: Vec<_> =
         preprocessing.columns.iter().map(|column| exact.get(column.name.as_str()).copied()).collect();
     let mut free: HashMap<_, _> =
-        (0..width).map(|column| (table.names()[column].to_lowercase(), column)).collect();
-    sources.iter().flatten().for_each(|&column| _ = free.remove(&table.names()[column].to_lowercase()));
+        (0..width).map(|column| (loosely(&table.names()[column]), column)).collect();
+    sources.iter().flatten().for_each(|&column| _ = free.remove(&loosely(&table.names()[column])));
     for (source, column) in
         sources.iter_mut().zip(&preprocessing.columns).filter(|(source, _)| source.is_none())
     {
         // An index past the last that a sparse file gives is zero, as is any column past a block's.
         let unlisted = table.schema.origin == Origin::Sparse && column.name.parse::<usize>().is_ok();
-        *source = free.remove(&column.name.to_lowercase()).or(unlisted.then_some(width));
+        *source = free.remove(&loosely(&column.name)).or(unlisted.then_some(width));
     }
     sources
 }

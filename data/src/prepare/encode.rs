@@ -1,7 +1,7 @@
 //! Turns a table's cells into a network's inputs.
 
 use super::bind::Binding;
-use super::kernels::{self, Stored, along_strip, strip_length, word, zeroed};
+use super::kernels::{self, Stored, along_strip, strip_length, word};
 use super::levels::{Found, Lookup};
 use super::typing::NOT_A_NUMBER;
 use super::{Preprocessing, Treatment};
@@ -89,6 +89,7 @@ impl<'a> Encoder<'a> {
 
     /// Encodes a block into zeroed `output`, and counts each category column's unseen cells.
     fn block(&self, block: &Block, output: &mut [i16]) -> Result<Vec<usize>> {
+        kernels::prefault(output);
         with_cells!(block, cells => self.sweep(block, cells, output));
         for number in self.numbers.iter().filter(|number| !block.is_plain(number.source)) {
             for (row, words) in output.chunks_exact_mut(self.width).enumerate() {
@@ -129,7 +130,7 @@ impl<'a> Encoder<'a> {
 
     /// The inputs of the rows in `blocks`.
     pub fn encode(&mut self, rows: &Rows, blocks: Range<usize>) -> Result<Vec<i16>> {
-        let mut words = zeroed(rows.counts[blocks.clone()].iter().sum::<usize>() * self.width);
+        let mut words = vec![0; rows.count_in(&blocks) * self.width];
         for unseen in rows.fill(blocks, &mut words, self.width, |block, output| self.block(block, output))? {
             self.unseen.iter_mut().zip(unseen).for_each(|(total, count)| *total += count);
         }

@@ -2,10 +2,10 @@
 
 use super::scale::{Bulk, Fences, mean_and_deviation, shared_range};
 use super::survey::{Survey, sample};
-use super::typing::{NOT_A_NUMBER, categories, has_stray_text, is_identifier, is_text};
+use super::typing::{NOT_A_NUMBER, categories, has_stray_text, has_units, is_identifier, is_text};
 use super::{Column, Goal, Levels, Preprocessing, Reason, Scaled, Target, Treatment};
 use crate::Task;
-use crate::error::{Result, bail, list, quote};
+use crate::error::{Result, bail, counted, list, quote};
 use crate::limits::MAX_CATEGORIES;
 use crate::table::{Cell, Origin, Rows, Table};
 use gradless_core::dataset::ONE;
@@ -37,7 +37,7 @@ impl Fit<'_> {
                 || self.surveys[*column].texts > 0 && !goal.numeric.contains(column)
         };
         let columns: Vec<_> = self.undecided().filter(is_textual).collect();
-        for (&column, levels) in columns.iter().zip(Levels::of(&self.rows, &columns, MAX_CATEGORIES)?) {
+        for (&column, mut levels) in columns.iter().zip(Levels::of(&self.rows, &columns, MAX_CATEGORIES)?) {
             let forced = goal.categorical.contains(&column);
             if forced && levels.overflowed {
                 let (source, name) =
@@ -48,6 +48,11 @@ impl Fit<'_> {
                 let problem = format!("{NOT_A_NUMBER}, or give the column to --categorical or --ignore");
                 return Err(self.rows.first_fault(column, is_text, &problem));
             }
+            if !forced && has_units(&levels) {
+                let problem = "is a number with a unit; remove the units, or give the column to --categorical or --ignore";
+                return Err(self.rows.first_fault(column, is_text, problem));
+            }
+            levels.merge_spellings(goal.keep_spellings);
             self.treatments[column] = Some(categories(&levels, forced));
         }
         Ok(())
@@ -112,7 +117,7 @@ impl Fit<'_> {
     fn classes(&self, column: usize) -> Result<Target> {
         let (source, name) = (&self.rows.table.schema.source, self.rows.table.names()[column].clone());
         let classes: Vec<_> =
-            Levels::of_classes(&self.rows, column)?.into_iter().map(|(class, _)| class).collect();
+            Levels::of_classes(&self.rows, self.goal)?.into_iter().map(|(class, _)| class).collect();
         if classes.len() < 2 {
             bail!("{source}: the target, column {}, has only one class, {}", quote(&name), list(&classes));
         }
@@ -166,7 +171,8 @@ impl Preprocessing {
         let (source, names) = (&table.schema.source, table.names());
         let rows = Rows::with_targets(table, &goal.targets, goal.task)?;
         if rows.len() < 2 {
-            bail!("{source}: training needs at least 2 rows with a target, and there are {}", rows.len());
+            let (target, rows) = (table.list(&goal.targets), counted(rows.len(), "row"));
+            bail!("{source}: the target, column {target}, has a value in {rows}, and training needs 2");
         }
         let mut treatments = vec![None; names.len()];
         goal.ignored
@@ -180,7 +186,7 @@ impl Preprocessing {
         let bulks = fit.find_bulks()?;
 
         let fences = |(column, survey): (usize, &Survey)| match fit.treatments[column] {
-            Some(_) => bulks[column].map(|_| Fences::new(survey.low, survey.high)),
+            Some(_) => bulks[column].map(|_| Fences::around(survey)),
             None => bulks[column].map(|bulk| bulk.fences(survey)),
         };
         let moments =

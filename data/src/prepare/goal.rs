@@ -1,13 +1,12 @@
 //! Chooses the target columns and the task.
 
 use super::bind::Binding;
-use super::levels::loosely;
 use super::survey::Survey;
 use super::typing::{NOT_A_NUMBER, has_stray_text, is_text};
 use super::{Levels, Preprocessing};
-use crate::error::{Result, bail, list, quote};
+use crate::error::{Result, bail, counted, list, quote};
 use crate::limits::MAX_CLASSES;
-use crate::table::{Origin, Rows, Table};
+use crate::table::{Cell, Origin, Rows, Table};
 use crate::{DataOptions, Task};
 
 /// The names that make a column the target, in order of preference.
@@ -27,6 +26,7 @@ pub struct Goal {
     pub(crate) ignored: Vec<usize>,
     pub(crate) categorical: Vec<usize>,
     pub(crate) numeric: Vec<usize>,
+    pub(crate) keep_spellings: bool,
 }
 
 /// The columns to predict when the user names none, and why.
@@ -77,28 +77,27 @@ fn infer_task(table: &Table, column: usize, levels: &Levels) -> Result<(Task, St
                 &format!("{NOT_A_NUMBER}, or pass --task classify"),
             ));
         }
-        if survey.texts > 0 || !levels.overflowed && levels.numbers().len() <= FEW_CLASSES {
+        if survey.texts > 0 || !levels.overflowed && levels.numbers().len() < 2 {
             return Ok((Task::Classify, "it holds text".into()));
+        }
+        if !levels.overflowed
+            && levels.numbers().all(|(x, _)| x.fract() == 0.0)
+            && are_codes(levels, &table.names()[column])
+        {
+            let problem =
+                "could be a class or a missing label; name it with --missing, or pass --task classify";
+            return Err(rows.first_fault(column, |cell| matches!(cell, Cell::Text(_)), problem));
         }
     }
     Ok(match levels.numbers().all(|(x, _)| x.fract() == 0.0) {
         _ if levels.overflowed => (Task::Regress, "it holds many different numbers".into()),
-        _ if distinct == 2 => (Task::Classify, "it holds two values".into()),
+        _ if distinct == 2 && levels.texts().len() == 0 => (Task::Classify, "it holds two values".into()),
         false => (Task::Regress, "it holds fractions".into()),
         true => {
             let task = if are_codes(levels, &table.names()[column]) { Task::Classify } else { Task::Regress };
             (task, format!("it holds {distinct} different whole numbers"))
         }
     })
-}
-
-/// A note on labels that are probably one class spelt two ways.
-fn lookalikes(levels: &Levels) -> Option<String> {
-    let mut labels: Vec<_> =
-        levels.texts().filter(|(text, _)| text.len() > 1).map(|(text, _)| (loosely(text), text)).collect();
-    labels.sort_unstable();
-    let pair = labels.windows(2).find(|pair| pair[0].0 == pair[1].0)?;
-    Some(format!("{} and {} are taken as different classes", quote(pair[0].1), quote(pair[1].1)))
 }
 
 impl Goal {
@@ -110,7 +109,7 @@ impl Goal {
             none if none.is_empty() => default_targets(table, &ignored)?,
             given => (given, "from --target"),
         };
-        let names = list(&targets.iter().map(|&column| &table.names()[column]).collect::<Vec<_>>());
+        let names = table.list(&targets);
         if targets.is_empty() || targets.iter().any(|column| ignored.contains(column)) {
             bail!("{source}: --ignore leaves out the target, or no column has values");
         }
@@ -119,35 +118,60 @@ impl Goal {
                 "{source}: there is no column besides the target, {names}; if the lines hold several cells, pass --delimiter"
             );
         }
-        let mut notes = Vec::new();
-        let (task, because) = match (options.task, &targets[..]) {
+        let (task, because, merged) = match (options.task, &targets[..]) {
             (Some(Task::Classify), [_, _, ..]) => {
                 bail!("{source}: classification takes one target column, not {names}")
             }
-            (Some(task), _) => (task, "--task says so".into()),
-            (None, &[column]) => {
-                let levels = Levels::of(&Rows::all(table), &[column], MAX_CLASSES)?.remove(0);
-                notes.extend(lookalikes(&levels));
-                infer_task(table, column, &levels)?
+            (Some(Task::Regress), _) => (Task::Regress, "--task says so".into(), None),
+            (given, &[column]) => {
+                let mut levels = Levels::of(&Rows::all(table), &[column], MAX_CLASSES)?.remove(0);
+                let merged = levels.merge_spellings(options.keep_spellings);
+                let (task, because) = given.map_or_else(
+                    || infer_task(table, column, &levels),
+                    |task| Ok((task, "--task says so".into())),
+                )?;
+                (task, because, merged)
             }
-            (None, _) => (Task::Regress, "there are several targets".into()),
+            _ => (Task::Regress, "there are several targets".into(), None),
         };
         let task_name = if task == Task::Classify { "classification" } else { "regression" };
-        notes.insert(0, format!("target: column {names} ({why}); task: {task_name}, because {because}"));
+        let mut notes = vec![format!("target: column {names} ({why}); task: {task_name}, because {because}")];
+        notes.extend(merged.map(|(rare, usual)| {
+            format!(
+                "labels such as {} and {} are one class (--keep-spellings parts them)",
+                quote(&rare),
+                quote(&usual)
+            )
+        }));
         let categorical = table.select("--categorical", &options.categorical)?;
         let numeric = table.select("--numeric", &options.numeric)?;
-        Ok(Self { task, notes, targets, ignored, categorical, numeric })
+        Self { task, notes, targets, ignored, categorical, numeric, keep_spellings: options.keep_spellings }
+            .noting_gaps(table)
     }
 
     /// The goal of a model that goes on training with the rows of `table`.
     pub fn of(table: &Table, preprocessing: &Preprocessing) -> Result<Self> {
-        Ok(Self {
+        let goal = Self {
             task: preprocessing.target.task(),
             notes: vec![format!("target: column {} (from the model)", list(&preprocessing.target.names()))],
             targets: Binding::new(preprocessing, table)?.targets()?,
             ignored: Vec::new(),
             categorical: Vec::new(),
             numeric: Vec::new(),
-        })
+            keep_spellings: true,
+        };
+        goal.noting_gaps(table)
+    }
+
+    fn noting_gaps(mut self, table: &Table) -> Result<Self> {
+        let gaps = table.rows() - Rows::with_targets(table, &self.targets, self.task)?.len();
+        if gaps > 0 {
+            self.notes.push(format!(
+                "{}: {} with no target: skipped",
+                table.schema.source,
+                counted(gaps, "row")
+            ));
+        }
+        Ok(self)
     }
 }

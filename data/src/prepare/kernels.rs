@@ -10,9 +10,18 @@ use multiversion::multiversion;
 const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
 
 /// A stored cell.
-pub trait Stored: Copy + Into<f32> + Into<f64> {}
-impl Stored for u8 {}
-impl Stored for f32 {}
+pub trait Stored: Copy + PartialOrd + Into<f64> {
+    /// The least and the greatest value.
+    const RANGE: (Self, Self);
+}
+
+impl Stored for u8 {
+    const RANGE: (Self, Self) = (0, 255);
+}
+
+impl Stored for f32 {
+    const RANGE: (Self, Self) = (f32::NEG_INFINITY, f32::INFINITY);
+}
 
 /// The cells in a strip of whole rows.
 pub fn strip_length(width: usize) -> usize {
@@ -45,14 +54,31 @@ pub fn grid_point(x: f64, low: f64, high: f64, density: f64) -> f64 {
     ((clamp(x, low, high) - low) * density + ROUNDER) - ROUNDER
 }
 
-/// Widens `low` and `high` to take in the cells at each place of a strip.
+/// The least and the greatest cell of each column.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-pub fn extremes<T: Stored>(cells: &[T], low: &mut [f32], high: &mut [f32]) {
-    for strip in cells.chunks(low.len()) {
-        for ((&cell, low), high) in strip.iter().zip(&mut *low).zip(&mut *high) {
-            let x: f32 = cell.into();
+pub fn extremes<T: Stored>(cells: &[T], width: usize) -> Vec<(f64, f64)> {
+    let length = strip_length(width);
+    let (mut low, mut high) = (vec![T::RANGE.1; length], vec![T::RANGE.0; length]);
+    for strip in cells.chunks(length) {
+        for ((&x, low), high) in strip.iter().zip(&mut low).zip(&mut high) {
             *low = if x < *low { x } else { *low };
             *high = if x > *high { x } else { *high };
+        }
+    }
+    let widen =
+        |(least, greatest): (f64, f64), at: usize| (least.min(low[at].into()), greatest.max(high[at].into()));
+    (0..width)
+        .map(|column| (column..length).step_by(width).fold((f64::INFINITY, f64::NEG_INFINITY), widen))
+        .collect()
+}
+
+/// Adds up the bytes at each place of a strip, and their squares, for at most 2^16 strips.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+pub fn byte_moments(cells: &[u8], sums: &mut [u32], squares: &mut [u32]) {
+    for strip in cells.chunks(sums.len()) {
+        for ((&x, sum), square) in strip.iter().zip(&mut *sums).zip(&mut *squares) {
+            *sum += u32::from(x);
+            *square += u32::from(u16::from(x) * u16::from(x));
         }
     }
 }
@@ -88,27 +114,18 @@ pub fn words<T: Stored>(strip: &[T], centres: &[f64], gains: &[f64], words: &mut
     }
 }
 
-/// Zeroed words. Filling them costs mostly page faults, so large ones ask for huge pages.
-pub fn zeroed(length: usize) -> Vec<i16> {
-    #[allow(unused_mut)]
-    let mut words = vec![0i16; length];
+/// Has the kernel map fresh memory in one call, which is cheaper than a fault for each page.
+pub fn prefault(_words: &mut [i16]) {
     #[cfg(target_os = "linux")]
     {
-        const HUGE_PAGE: usize = 2 << 20;
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
-        let skipped = bytes.as_ptr().align_offset(HUGE_PAGE).min(bytes.len());
+        const PAGE: usize = 4_096;
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(_words);
+        let skipped = bytes.as_ptr().align_offset(PAGE).min(bytes.len());
         let pages = &mut bytes[skipped..];
-        if pages.len() >= HUGE_PAGE {
-            // SAFETY: the range lies within `words`, and this advice changes no contents.
-            #[allow(unsafe_code)]
-            unsafe {
-                libc::madvise(
-                    pages.as_mut_ptr().cast(),
-                    pages.len() / HUGE_PAGE * HUGE_PAGE,
-                    libc::MADV_HUGEPAGE,
-                )
-            };
-        }
+        // SAFETY: the range lies within `_words`, and this advice changes no contents.
+        #[allow(unsafe_code)]
+        unsafe {
+            libc::madvise(pages.as_mut_ptr().cast(), pages.len() / PAGE * PAGE, libc::MADV_POPULATE_WRITE)
+        };
     }
-    words
 }

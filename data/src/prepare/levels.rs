@@ -1,9 +1,12 @@
 //! Counts the different values of a column, and finds them again in other files.
 
+use crate::Goal;
 use crate::error::{Result, bail, quote};
 use crate::limits::MAX_CLASSES;
 use crate::table::{Block, Cell, Rows};
 use foldhash::HashMap;
+use std::cmp::Reverse;
+use unicode_normalization::UnicodeNormalization;
 
 /// How often each value of a column occurs.
 #[derive(Clone, Default)]
@@ -33,15 +36,17 @@ impl Levels {
         )
     }
 
-    /// The labels in `column` with their counts, in the order that a model lists them.
-    pub fn of_classes(rows: &Rows, column: usize) -> Result<Vec<(String, usize)>> {
-        let levels = Self::of(rows, &[column], MAX_CLASSES)?.remove(0);
+    /// The labels of the target with their counts, in the order that a model lists them.
+    pub fn of_classes(rows: &Rows, goal: &Goal) -> Result<Vec<(String, usize)>> {
+        let column = goal.targets[0];
+        let mut levels = Self::of(rows, &[column], MAX_CLASSES)?.remove(0);
         if levels.overflowed {
             let (source, name) = (&rows.table.schema.source, quote(&rows.table.names()[column]));
             bail!(
                 "{source}: the target, column {name}, has more than the limit of {MAX_CLASSES} classes; pass another --target or --task regress"
             );
         }
+        levels.merge_spellings(goal.keep_spellings);
         Ok(levels.sorted())
     }
 
@@ -84,6 +89,26 @@ impl Levels {
         other.texts().for_each(|(text, count)| self.add(Cell::Text(text), count, limit));
     }
 
+    /// Unless told to `keep` them, counts the rarer spellings of each text with the commonest.
+    /// Returns one such pair, the rarer first.
+    pub fn merge_spellings(&mut self, keep: bool) -> Option<(String, String)> {
+        // The case of a single letter often carries meaning.
+        let key = |text: &str| if text.chars().nth(1).is_some() { loosely(text) } else { text.into() };
+        let mut texts: Vec<_> = self
+            .texts()
+            .filter(|_| !keep)
+            .map(|(text, count)| (key(text), Reverse(count), text.to_owned()))
+            .collect();
+        texts.sort_unstable();
+        let mut example = None;
+        for spellings in texts.chunk_by(|a, b| a.0 == b.0).filter(|spellings| spellings.len() > 1) {
+            let count = spellings.iter().filter_map(|(.., text)| self.texts.remove(text.as_str())).sum();
+            self.texts.insert(spellings[0].2.as_str().into(), count);
+            example.get_or_insert_with(|| (spellings[1].2.clone(), spellings[0].2.clone()));
+        }
+        example
+    }
+
     /// How many different values there are.
     pub fn len(&self) -> usize {
         self.numbers.len() + self.texts.len()
@@ -110,10 +135,15 @@ impl Levels {
     }
 }
 
-/// A value without the differences that do not change its meaning: case, spacing, a full stop.
-pub fn loosely(value: &str) -> String {
-    let words: Vec<_> = value.trim_end_matches('.').split_whitespace().collect();
-    words.join(" ").to_lowercase()
+/// A text without the differences that do not change its meaning: case, spacing, a final full
+/// stop, and how Unicode composes it.
+pub fn loosely(text: &str) -> String {
+    if text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return text.to_ascii_lowercase();
+    }
+    let text = text.nfkc().collect::<String>().to_lowercase();
+    let bare = text.strip_suffix('.').filter(|bare| !bare.is_empty()).unwrap_or(&text);
+    bare.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Where a cell stands among a model's categories or classes.
@@ -124,6 +154,16 @@ pub enum Found {
     /// Spelt differently, but like this value and no other.
     Loosely(usize),
     Unseen,
+}
+
+impl Found {
+    /// The place of the value that the cell stands for.
+    pub fn index(self) -> Option<usize> {
+        match self {
+            Self::Exactly(index) | Self::Loosely(index) => Some(index),
+            Self::Missing | Self::Unseen => None,
+        }
+    }
 }
 
 /// Finds cells among a model's categories or classes.

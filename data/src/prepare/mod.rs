@@ -14,7 +14,7 @@ mod typing;
 
 pub use goal::Goal;
 pub(crate) use goal::TARGET_NAMES;
-pub(crate) use levels::Levels;
+pub(crate) use levels::{Levels, Lookup, loosely};
 pub use targets::{Examples, Truth};
 
 use crate::Task;

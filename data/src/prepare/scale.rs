@@ -3,12 +3,12 @@
 //! Each number is held within fences and rounded to a grid between them. The sums of those whole
 //! numbers are exact, so no split of the rows into blocks, threads or processes changes a bit.
 
-use super::kernels::{along_strip, grid_point, moments, strip_length};
+use super::kernels::{along_strip, byte_moments, grid_point, moments, strip_length};
 use super::survey::Survey;
 use crate::Result;
-use crate::table::{Block, Cell, Rows, with_cells};
+use crate::table::{Block, Cell, Cells, Rows, with_cells};
 
-/// Steps of the grid between the fences.
+/// The most steps of the grid between the fences. A step is a power of two.
 const STEPS: f64 = 32_768.0;
 
 /// The fences stand this many reaches from the median: eight deviations of a normal column.
@@ -43,10 +43,7 @@ impl Bulk {
     }
 
     pub fn fences(&self, survey: &Survey) -> Fences {
-        Fences::new(
-            survey.low.max(self.median - FENCE * self.reach),
-            survey.high.min(self.median + FENCE * self.reach),
-        )
+        Fences::new(survey, self.median - FENCE * self.reach, self.median + FENCE * self.reach)
     }
 
     pub fn least_scale(&self) -> f64 {
@@ -62,7 +59,7 @@ pub fn shared_range<'a>(surveys: impl Iterator<Item = &'a Survey>) -> Option<(f6
     ranges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let middle = *ranges.get(ranges.len() / 2).filter(|_| ranges.len() >= MANY)?;
     let sharing = ranges.iter().filter(|&&range| range == middle).count();
-    let is_pixel_range = middle.0 == 0.0 && middle.1 > 1.0 && middle.1 <= 255.0 || middle == (0.0, 1.0);
+    let is_pixel_range = middle.0 == 0.0 && (1.0..=255.0).contains(&middle.1);
     (is_pixel_range && 2 * sharing > ranges.len()).then_some(middle)
 }
 
@@ -73,11 +70,22 @@ pub struct Fences {
     high: f64,
     /// Grid points for each unit.
     density: f64,
+    /// Whether some of the column lies outside.
+    clips: bool,
 }
 
 impl Fences {
-    pub fn new(low: f64, high: f64) -> Self {
-        Self { low, high, density: if high > low { STEPS / (high - low) } else { 1.0 } }
+    fn new(survey: &Survey, low: f64, high: f64) -> Self {
+        const EXPONENT: u64 = 0x7ff << 52;
+        let (low, high) = (low.max(survey.low), high.min(survey.high));
+        let density =
+            if high > low { f64::from_bits((STEPS / (high - low)).to_bits() & EXPONENT) } else { 1.0 };
+        Self { low, high, density, clips: low > survey.low || high < survey.high }
+    }
+
+    /// Fences that take in the whole column.
+    pub fn around(survey: &Survey) -> Self {
+        Self::new(survey, survey.low, survey.high)
     }
 }
 
@@ -96,19 +104,42 @@ impl Sums {
     }
 }
 
-/// Adds a block to the sums of each column that has fences.
-fn add_block(all: &mut [Sums], block: &Block, fences: &[Option<Fences>]) {
+/// The total of a column's places in a strip.
+fn total<T: Copy + Into<f64>>(strip: &[T], column: usize, width: usize) -> f64 {
+    strip[column..].iter().step_by(width).map(|&sum| sum.into()).sum()
+}
+
+/// Each plain column's sums of grid points and of their squares.
+fn sweep(block: &Block, fences: &[Option<Fences>]) -> Vec<(f64, f64)> {
     let (width, length) = (block.width, strip_length(block.width));
-    let parameter =
-        |get: fn(Fences) -> f64| along_strip(width, |column| get(fences[column].unwrap_or_default()));
+    let fences_of = |column: usize| fences[column].unwrap_or_default();
+    if let Cells::Bytes(cells) = &block.cells
+        && (0..width).all(|column| !fences_of(column).clips)
+    {
+        // Bytes lie on the grid already, so integer sums give the very same result.
+        let (mut sums, mut squares) = (vec![0; length], vec![0; length]);
+        byte_moments(cells, &mut sums, &mut squares);
+        let on_grid = |column| {
+            let (Fences { low, density, .. }, rows) = (fences_of(column), block.rows() as f64);
+            let (sum, square) = (total(&sums, column, width), total(&squares, column, width));
+            ((sum - rows * low) * density, (square - 2.0 * low * sum + rows * low * low) * density * density)
+        };
+        return (0..width).map(on_grid).collect();
+    }
+    let parameter = |get: fn(Fences) -> f64| along_strip(width, |column| get(fences_of(column)));
     let (low, high, density) = (parameter(|f| f.low), parameter(|f| f.high), parameter(|f| f.density));
     let (mut points, mut squares) = (vec![0.0; length], vec![0.0; length]);
     with_cells!(block, cells => moments(cells, &low, &high, &density, &mut points, &mut squares));
+    (0..width).map(|column| (total(&points, column, width), total(&squares, column, width))).collect()
+}
+
+/// Adds a block to the sums of each column that has fences.
+fn add_block(all: &mut [Sums], block: &Block, fences: &[Option<Fences>]) {
+    let swept = sweep(block, fences);
     for (column, (sums, fences)) in all.iter_mut().zip(fences).enumerate() {
-        let Some(Fences { low, high, density }) = *fences else { continue };
+        let Some(Fences { low, high, density, .. }) = *fences else { continue };
         if block.is_plain(column) {
-            let total = |strip: &[f64]| strip[column..].iter().step_by(width).sum();
-            sums.add(block.rows(), total(&points), total(&squares));
+            sums.add(block.rows(), swept[column].0, swept[column].1);
             continue;
         }
         for row in 0..block.rows() {

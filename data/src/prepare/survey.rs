@@ -1,6 +1,6 @@
 //! The first pass over the rows: what kinds of cell each column holds, and in what range.
 
-use super::kernels::{extremes, strip_length};
+use super::kernels::extremes;
 use crate::Result;
 use crate::table::{Block, Cell, Rows, with_cells};
 
@@ -29,17 +29,13 @@ impl Survey {
     }
 
     fn add_block(surveys: &mut [Self], block: &Block, columns: &[usize]) {
-        let length = strip_length(block.width);
-        let (mut low, mut high) = (vec![f32::INFINITY; length], vec![f32::NEG_INFINITY; length]);
-        if columns.iter().any(|&column| block.is_plain(column)) {
-            with_cells!(block, cells => extremes(cells, &mut low, &mut high));
-        }
+        let any_plain = columns.iter().any(|&column| block.is_plain(column));
+        let ranges =
+            if any_plain { with_cells!(block, cells => extremes(cells, block.width)) } else { Vec::new() };
         for (survey, &column) in surveys.iter_mut().zip(columns) {
             if block.is_plain(column) {
                 survey.numbers += block.rows();
-                (column..length)
-                    .step_by(block.width)
-                    .for_each(|at| survey.widen(low[at].into(), high[at].into()));
+                survey.widen(ranges[column].0, ranges[column].1);
                 continue;
             }
             for row in 0..block.rows() {

@@ -62,7 +62,7 @@ impl<'a> TargetReader<'a> {
         fill: impl Fn(&Block, &mut [T]) -> Result<R> + Sync,
     ) -> Result<(Vec<T>, Vec<R>)> {
         let width = self.columns.len();
-        let mut output = vec![T::default(); self.rows.counts[blocks.clone()].iter().sum::<usize>() * width];
+        let mut output = vec![T::default(); self.rows.count_in(&blocks) * width];
         let results = self.rows.fill(blocks, &mut output, width, fill)?;
         Ok((output, results))
     }
@@ -77,10 +77,7 @@ impl<'a> TargetReader<'a> {
                 |cell| lookup.find(cell),
                 |row, found| {
                     loose += usize::from(matches!(found, Found::Loosely(_)));
-                    labels[row] = match found {
-                        Found::Exactly(class) | Found::Loosely(class) => class as u16,
-                        Found::Missing | Found::Unseen => Truth::UNSEEN,
-                    };
+                    labels[row] = found.index().map_or(Truth::UNSEEN, |class| class as u16);
                 },
             );
             Ok(loose)

@@ -30,6 +30,14 @@ pub fn has_stray_text(survey: &Survey, levels: &Levels) -> bool {
     }
 }
 
+/// Whether a column is measurements with their unit, such as `5.1 cm`, too many for categories.
+pub fn has_units(levels: &Levels) -> bool {
+    let is_numeral = |c: char| c.is_ascii_digit() || ".,-".contains(c);
+    let units: foldhash::HashSet<_> =
+        levels.texts().map(|(text, _)| text.trim_start_matches(is_numeral)).collect();
+    levels.texts().len() > 20 && units.len() == 1 && !units.contains("")
+}
+
 /// The treatment of a column of text. Unless `forced`, text that seldom repeats is left out.
 pub fn categories(levels: &Levels, forced: bool) -> Treatment {
     let present: usize =

@@ -11,6 +11,9 @@ use crate::error::{Error, Result, bail, counted, quote};
 use crate::table::{Block, Builder, Cell, pool};
 use rayon::prelude::*;
 
+/// The words that open a row of totals.
+const TOTALS: [&str; 4] = ["total", "totals", "total:", "grand total"];
+
 /// Parses chunks of one file.
 struct Parser<'a> {
     names: &'a [String],
@@ -74,10 +77,29 @@ impl Parser<'_> {
             || rest[0] == b'#' && cursor.clone().row().is_ok_and(|row| row.len() < self.names.len())
     }
 
+    /// Cuts off a last row that a spreadsheet marks as the total of the others, and gives its line.
+    fn cut_total(&self, chunk: &mut Chunk) -> Option<u64> {
+        let filled =
+            chunk.bytes.iter().rposition(|&byte| !byte.is_ascii_whitespace() && byte != self.delimiter)?;
+        let start = memchr::memrchr2(b'\n', b'\r', &chunk.bytes[..filled])? + 1;
+        let mut cursor = Cursor::new(&chunk.bytes[start..], self.delimiter, 0);
+        cursor.next_row();
+        let row = cursor.row().ok().filter(|_| self.header.is_some())?;
+        let word = row.iter().find(|field| !field.is_empty())?;
+        let is_total = TOTALS.iter().any(|total| word.eq_ignore_ascii_case(total.as_bytes()));
+        (is_total && memchr::memmem::find(&chunk.bytes[..start], word).is_none()).then(|| {
+            chunk.bytes.truncate(start);
+            chunk.line + count_lines(&chunk.bytes)
+        })
+    }
+
     /// Parses on the worker threads while this one reads, and often inflates, what comes next.
     fn parse_all(&self, mut chunks: Chunks<Source>, sink: &mut Sink) -> Result<()> {
         let mut batch = Vec::from_iter(chunks.next()?);
-        while !batch.is_empty() {
+        while let Some(last) = batch.last_mut() {
+            if let Some(line) = chunks.ended().then(|| self.cut_total(last)).flatten() {
+                sink.schema.notes.push(format!("line {line} is taken for a row of totals and skipped"));
+            }
             let pool = if chunks.ended() && batch.len() == 1 { None } else { pool() };
             let size = pool.map_or(1, |pool| (2 * pool.current_num_threads()).min(16));
             let mut read = || (0..size).map_while(|_| chunks.next().transpose()).collect::<Result<Vec<_>>>();
@@ -94,7 +116,11 @@ impl Parser<'_> {
 
 pub fn read(head: Head, source: Source, request: &Request, sink: &mut Sink) -> Result<()> {
     let (options, Head { chunk: Chunk { mut bytes, line }, complete }) = (request.options, head);
-    let sample = Sample::of(&bytes, line, complete, options.delimiter)?;
+    let mut sample = Sample::of(&bytes, line, complete, options.delimiter)?;
+    if request.are_labels && sample.delimiter == b' ' && sample.numeric() < 0.7 {
+        // A blank in a label such as "Ankle boot" is part of it.
+        sample = Sample::of(&bytes, line, complete, Some(b','))?;
+    }
     if sample.records.is_empty() {
         bail!("the file has no rows");
     }
@@ -118,6 +144,10 @@ pub fn read(head: Head, source: Source, request: &Request, sink: &mut Sink) -> R
     if let Some(title) = sample.records[..start.record].iter().find(|record| record.filled() > 0) {
         let text = title.cells.iter().find(|cell| !cell.is_empty()).map_or("", String::as_str);
         notes.push(format!("the table starts on line {}, below {}", first.line, quote(text)));
+    }
+    if start.has_units && cursor.next_row() {
+        notes.push(format!("line {} is taken for the columns' units and skipped", cursor.line));
+        cursor.row()?;
     }
     if !start.is_header && !request.exact {
         notes.push("no header, so columns go by their number".into());

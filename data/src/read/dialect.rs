@@ -68,13 +68,17 @@ impl Sample {
         self.records.iter().filter(|record| record.cells.len() == self.width)
     }
 
-    /// How well the delimiter fits: it should give rows of one width, and cells that are numbers.
-    fn fit(&self) -> f64 {
-        let rows = self.regular().count() as f64;
+    /// The share of the cells that are numbers.
+    pub fn numeric(&self) -> f64 {
         let is_number =
             |cell: &&String| number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some();
         let numbers = self.regular().flat_map(|record| &record.cells).filter(is_number).count();
-        let numeric = numbers as f64 / (rows * self.width as f64);
+        numbers as f64 / (self.regular().count() * self.width) as f64
+    }
+
+    /// How well the delimiter fits: it should give rows of one width, and cells that are numbers.
+    fn fit(&self) -> f64 {
+        let (rows, numeric) = (self.regular().count() as f64, self.numeric());
         match self.delimiter {
             // Blanks also part words, so they need more evidence.
             b' ' if numeric < 0.5 => 0.0,

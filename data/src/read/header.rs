@@ -16,6 +16,8 @@ pub struct Start {
     /// The record that is the header or, if there is none, the first row.
     pub record: usize,
     pub is_header: bool,
+    /// Whether the record below the header gives units.
+    pub has_units: bool,
 }
 
 /// What the rows further down say about the rows at the top.
@@ -90,6 +92,15 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Whether `record` has text such as "cm" or "-" wherever the rows below have numbers.
+    fn is_units(&self, record: &'a Record) -> bool {
+        let has_text = |&&column: &&usize| {
+            record.cells.get(column).is_some_and(|text| matches!(self.spelling.of_text(text), Cell::Text(_)))
+        };
+        let units = self.numeric.iter().filter(has_text).count();
+        !self.request.exact && self.numbers(record).is_empty() && units >= 2 && 2 * units > self.numeric.len()
+    }
+
     /// Whether a cell of the record at `index` comes again in its column.
     fn recurs(&self, index: usize, column: usize) -> bool {
         let records = &self.sample.records;
@@ -120,7 +131,12 @@ impl<'a> Judge<'a> {
         let mut text_columns =
             (0..self.sample.width).filter(|column| self.numeric.binary_search(column).is_err());
         if self.numeric.is_empty() {
-            return Ok(!self.request.for_model && !text_columns.any(|column| self.recurs(index, column)));
+            // Among many classes, a first label that does not come again is no surprise.
+            let later = index + 1..self.sample.records.len().min(index + 6);
+            let repeats = !self.request.are_labels || later.into_iter().all(|index| self.recurs(index, 0));
+            return Ok(!self.request.for_model
+                && repeats
+                && !text_columns.any(|column| self.recurs(index, column)));
         }
         // Names can be numbers: pandas counts from 0, and years or wavelengths rise in even steps.
         let step = numbers.get(1).map_or(0.0, |second| second - numbers[0]);
@@ -179,10 +195,8 @@ pub fn find_start(sample: &Sample, spelling: &Spelling, request: &Request) -> Re
             |record: &Record| record.cells.len() != sample.width || record.filled() * 2 <= sample.width;
         let end = (record..data).find(|&index| !is_short(&records[index])).unwrap_or(data);
         let candidates = (record..=end).rev().filter(|&index| judge.spans(&records[index]));
-        let wordiest = candidates.max_by_key(|&index| match judge.numeric.len() {
-            0 => records[index].filled(),
-            _ => judge.words(&records[index]).len(),
-        });
+        let wordiest =
+            candidates.max_by_key(|&index| (judge.words(&records[index]).len(), records[index].filled()));
         let is_wordy = |&index: &usize| judge.numeric.is_empty() || !judge.words(&records[index]).is_empty();
         let has_no_data_above = |&index: &usize| {
             records[record..index].iter().all(|above| !matches!(judge.cell(above, 0), Cell::Number(_)))
@@ -195,7 +209,8 @@ pub fn find_start(sample: &Sample, spelling: &Spelling, request: &Request) -> Re
     }
     let is_header =
         options.header || !options.no_header && judge.spans(&records[record]) && judge.is_header(record)?;
-    Ok(Start { record, is_header })
+    let has_units = is_header && records.len() > record + 2 && judge.is_units(&records[record + 1]);
+    Ok(Start { record, is_header, has_units })
 }
 
 /// The columns' names from the cells of a header, made distinct as pandas does.

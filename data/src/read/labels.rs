@@ -52,8 +52,13 @@ impl Labels {
     pub fn finish(self, schema: &mut Schema) -> Result<()> {
         let (count, Schema { source, names, named, .. }) = (self.table.rows(), self.table.schema);
         if count != schema.file_rows {
+            let hint = if count == schema.file_rows + 1 {
+                "; if the first is a header, change it to \"label\""
+            } else {
+                ""
+            };
             bail!(
-                "it has {}, but {source} has {}",
+                "it has {}, but {source} has {}{hint}",
                 counted(schema.file_rows, "row"),
                 counted(count, "label")
             );

@@ -78,9 +78,10 @@ impl Head {
             complete = source.take(STEP as u64).read_to_end(&mut bytes)? < STEP;
             lines += count_lines(&bytes[known..]);
         }
-        if memchr::memchr(0, &bytes).is_some() {
+        if let Some(at) = memchr::memchr(0, &bytes) {
+            let line = count_lines(&bytes[..at]) + 1;
             bail!(
-                "this is not a table, LIBSVM, .npy or IDX file; if it is UTF-16 text, pass --encoding utf-16le"
+                "line {line} has a zero byte, so this is not UTF-8 text, .npy or IDX; for UTF-16, pass --encoding utf-16le"
             );
         }
         if !complete && lines <= skipped {

@@ -2,9 +2,8 @@
 
 use super::{Rows, Store, Table};
 use crate::error::{Result, bail, counted};
-use crate::prepare::Levels;
+use crate::prepare::{Levels, Lookup};
 use crate::{Goal, Task};
-use foldhash::HashMap;
 use rand::{Rng, SeedableRng};
 
 /// The rows of one class that are still to come, and how many of them to hold out.
@@ -41,10 +40,10 @@ impl Table {
         }
         let rows = Rows::with_targets(&self, &goal.targets, goal.task)?;
         let (classes, sizes): (Vec<_>, Vec<_>) = match goal.task {
-            Task::Classify => Levels::of_classes(&rows, goal.targets[0])?.into_iter().unzip(),
+            Task::Classify => Levels::of_classes(&rows, goal)?.into_iter().unzip(),
             Task::Regress => (Vec::new(), vec![rows.len()]),
         };
-        let stratum_of: HashMap<_, _> = classes.iter().map(String::as_str).zip(0..).collect();
+        let lookup = Lookup::new(&classes);
         let mut strata = apportion(&sizes, fraction);
         if strata.iter().all(|stratum| stratum.wanted == 0) {
             let (source, rows) = (&self.schema.source, counted(rows.len(), "row"));
@@ -59,7 +58,7 @@ impl Table {
             let block = block?;
             let (mut kept, mut held) = (Vec::new(), Vec::new());
             let find = |cell: super::Cell| match goal.task {
-                Task::Classify => cell.level().and_then(|level| stratum_of.get(&*level).copied()),
+                Task::Classify => lookup.find(cell).index(),
                 Task::Regress => Some(0),
             };
             block.for_each_meaning(goal.targets[0], find, |row, stratum: Option<usize>| {
@@ -67,8 +66,8 @@ impl Table {
                 // Selection sampling: one pass, and every subset of a stratum is equally likely.
                 let hold = stratum.is_some_and(|stratum| {
                     let Stratum { left, wanted } = &mut strata[stratum];
-                    let hold = random.random_range(0..*left) < *wanted;
-                    *left -= 1;
+                    let hold = *left > 0 && random.random_range(0..*left) < *wanted;
+                    *left = left.saturating_sub(1);
                     *wanted -= usize::from(hold);
                     hold
                 });

@@ -70,11 +70,17 @@ impl Table {
         &self.schema.notes
     }
 
-    /// The column with this name, or else the only one that has it in another case.
+    /// The names of `columns`, for a message.
+    pub(crate) fn list(&self, columns: &[usize]) -> String {
+        list(&columns.iter().map(|&column| &self.names()[column]).collect::<Vec<_>>())
+    }
+
+    /// The column with this name, or else the only one that has it in another case or spacing.
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         let names = self.names();
         names.iter().position(|n| n == name).or_else(|| {
-            let mut alike = (0..names.len()).filter(|&c| names[c].eq_ignore_ascii_case(name));
+            let loose = crate::prepare::loosely(name);
+            let mut alike = (0..names.len()).filter(|&c| crate::prepare::loosely(&names[c]) == loose);
             alike.next().filter(|_| alike.next().is_none())
         })
     }

@@ -5,6 +5,7 @@ use crate::{Error, Result, Task};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 /// The thread count that the user asked for.
@@ -59,6 +60,10 @@ impl<'a> Rows<'a> {
         self.counts.iter().sum()
     }
 
+    pub fn count_in(&self, blocks: &Range<usize>) -> usize {
+        self.counts[blocks.clone()].iter().sum()
+    }
+
     pub fn block(&self, index: usize) -> Result<Cow<'a, Block>> {
         let block = self.table.store.get(index)?;
         if block.rows() == self.counts[index] {
@@ -111,7 +116,7 @@ impl<'a> Rows<'a> {
     /// Lets each of `blocks` fill its share of `output`, which has `width` items a row.
     pub fn fill<T: Send, R: Send>(
         &self,
-        blocks: std::ops::Range<usize>,
+        blocks: Range<usize>,
         mut output: &mut [T],
         width: usize,
         fill: impl Fn(&Block, &mut [T]) -> Result<R> + Sync,

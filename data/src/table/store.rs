@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
 
 /// A temporary file. It has no name, so it goes away however the process ends.
 #[derive(Debug)]
@@ -14,8 +15,13 @@ pub struct Spill {
     length: u64,
 }
 
+/// Where temporary files go. Not `/tmp`, which many systems keep in memory.
+fn folder() -> PathBuf {
+    std::env::var_os("TMPDIR").map_or("/var/tmp".into(), PathBuf::from)
+}
+
 fn spill_error(error: io::Error) -> Error {
-    let folder = std::env::temp_dir();
+    let folder = folder();
     Error(format!(
         "cannot keep rows in a temporary file in {}: {error}; set TMPDIR or raise --memory",
         folder.display()
@@ -24,7 +30,7 @@ fn spill_error(error: io::Error) -> Error {
 
 impl Spill {
     pub fn new() -> Result<Self> {
-        Ok(Self { file: tempfile::tempfile().map_err(spill_error)?, length: 0 })
+        Ok(Self { file: tempfile::tempfile_in(folder()).map_err(spill_error)?, length: 0 })
     }
 
     /// Writes at the end, and says where that was.
