@@ -6,7 +6,7 @@
 pub struct Error(pub(crate) String);
 
 /// A result whose failure is an [`Error`].
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// Puts a file's name in front of the message.

@@ -34,7 +34,16 @@ fn by_name(preprocessing: &Preprocessing, table: &Table, width: usize) -> Vec<Op
 fn by_position(preprocessing: &Preprocessing, table: &Table, width: usize) -> Result<Vec<Option<usize>>> {
     let all = preprocessing.columns.len();
     let without_targets = all - preprocessing.target.names().len();
-    if width != all && width != without_targets {
+    // Columns at the end that give no input may be absent, if that leaves no doubt about the target.
+    let needed = preprocessing
+        .columns
+        .iter()
+        .rposition(|column| column.treatment.width() > 0)
+        .map_or(0, |last| last + 1);
+    let targets_last =
+        preprocessing.columns[..needed].iter().all(|column| column.treatment != Treatment::Target);
+    let is_prefix = width == needed && targets_last;
+    if width != all && width != without_targets && !is_prefix {
         let (source, width) = (&table.schema.source, counted(width, "column"));
         bail!("{source}: it has {width}, but the model takes {without_targets}, or {all} with the target");
     }
@@ -54,10 +63,14 @@ impl<'a> Binding<'a> {
             false => by_position(preprocessing, table, width)?,
         };
         if schema.labels.is_some() {
-            let mut labels = width..schema.names.len();
+            let count = preprocessing.target.names().len().min(schema.names.len() - width);
+            let mut labels = schema.names.len() - count..schema.names.len();
             let targets =
                 sources.iter_mut().zip(columns).filter(|(_, column)| column.treatment == Treatment::Target);
-            targets.for_each(|(source, _)| *source = labels.next());
+            for (source, column) in targets {
+                let next = labels.next();
+                *source = table.position(&column.name).filter(|&place| place >= width).or(next);
+            }
         }
         let absent = sources
             .iter()

@@ -91,8 +91,9 @@ impl<'a> Encoder<'a> {
     fn block(&self, block: &Block, output: &mut [i16]) -> Result<Vec<usize>> {
         kernels::prefault(output);
         with_cells!(block, cells => self.sweep(block, cells, output));
-        for number in self.numbers.iter().filter(|number| !block.is_plain(number.source)) {
-            for (row, words) in output.chunks_exact_mut(self.width).enumerate() {
+        let boxed: Vec<_> = self.numbers.iter().filter(|number| !block.is_plain(number.source)).collect();
+        for (row, words) in output.chunks_exact_mut(self.width).enumerate() {
+            for number in &boxed {
                 match block.cell(row, number.source).among_numbers() {
                     Cell::Number(x) => words[number.offset] = word(x, number.centre, number.gain),
                     Cell::Missing if number.missing_flag => words[number.offset + 1] = ONE as i16,
@@ -153,6 +154,18 @@ impl<'a> Encoder<'a> {
         batches
     }
 
+    /// Passes the inputs of `rows` to `visit` batch by batch, and returns the [`Self::notes`].
+    pub fn for_each_batch<E: From<Error>>(
+        mut self,
+        rows: &Rows,
+        mut visit: impl FnMut(&[i16]) -> Result<(), E>,
+    ) -> Result<Vec<String>, E> {
+        for batch in self.batches(rows) {
+            visit(&self.encode(rows, batch)?)?;
+        }
+        Ok(self.notes())
+    }
+
     /// A note for each column that held categories with no input of their own.
     pub fn notes(&self) -> Vec<String> {
         let schema = &self.table.schema;
@@ -180,12 +193,8 @@ impl Preprocessing {
     pub fn for_each_batch<E: From<Error>>(
         &self,
         table: &Table,
-        mut visit: impl FnMut(&[i16]) -> std::result::Result<(), E>,
-    ) -> std::result::Result<Vec<String>, E> {
-        let (rows, mut encoder) = (Rows::all(table), Encoder::new(&Binding::new(self, table)?));
-        for batch in encoder.batches(&rows) {
-            visit(&encoder.encode(&rows, batch)?)?;
-        }
-        Ok(encoder.notes())
+        visit: impl FnMut(&[i16]) -> Result<(), E>,
+    ) -> Result<Vec<String>, E> {
+        Encoder::new(&Binding::new(self, table)?).for_each_batch(&Rows::all(table), visit)
     }
 }

@@ -1,7 +1,7 @@
 //! Learns a [`Preprocessing`] from training rows.
 
 use super::scale::{Bulk, Fences, mean_and_deviation, shared_range};
-use super::survey::{Survey, sample};
+use super::survey::{SAMPLE_ROWS, Survey, sample};
 use super::typing::{NOT_A_NUMBER, categories, has_stray_text, has_units, is_identifier, is_text};
 use super::{Column, Goal, Levels, Preprocessing, Reason, Scaled, Target, Treatment};
 use crate::Task;
@@ -27,6 +27,23 @@ struct Fit<'a> {
 impl Fit<'_> {
     fn undecided(&self) -> impl Iterator<Item = usize> {
         (0..self.treatments.len()).filter(|&column| self.treatments[column].is_none())
+    }
+
+    /// Leaves out text that hardly repeats within a sample, which spares counting all of it.
+    fn skip_free_text(&mut self) -> Result<()> {
+        let is_all_text =
+            |&column: &usize| self.surveys[column].numbers == 0 && self.surveys[column].texts > SAMPLE_ROWS;
+        let is_free =
+            |column: &usize| !self.goal.categorical.contains(column) && !self.goal.numeric.contains(column);
+        let columns: Vec<_> = self.undecided().filter(is_all_text).filter(is_free).collect();
+        let samples =
+            sample(&self.rows, &columns, |levels: &mut Levels, cell| levels.add(cell, 1, SAMPLE_ROWS))?;
+        for (&column, levels) in columns.iter().zip(samples) {
+            if 100 * levels.len() >= 99 * SAMPLE_ROWS && !has_units(&levels) {
+                self.treatments[column] = Some(Treatment::LeftOut(Reason::FreeText));
+            }
+        }
+        Ok(())
     }
 
     /// Decides on the columns that hold text, or that the user calls categories.
@@ -101,7 +118,12 @@ impl Fit<'_> {
         if self.goal.task == Task::Regress {
             sampled.extend(&self.goal.targets);
         }
-        for (&column, sample) in sampled.iter().zip(sample(&self.rows, &sampled)?) {
+        let add = |numbers: &mut Vec<f64>, cell: Cell| {
+            if let Cell::Number(x) = cell {
+                numbers.push(x + 0.0);
+            }
+        };
+        for (&column, sample) in sampled.iter().zip(sample(&self.rows, &sampled, add)?) {
             let survey = &self.surveys[column];
             let is_optional =
                 inputs > 1 && self.treatments[column].is_none() && !self.goal.numeric.contains(&column);
@@ -181,6 +203,7 @@ impl Preprocessing {
         goal.targets.iter().for_each(|&column| treatments[column] = Some(Treatment::Target));
         let surveys = Survey::of(&rows, &(0..names.len()).collect::<Vec<_>>())?;
         let mut fit = Fit { rows, goal, surveys, treatments };
+        fit.skip_free_text()?;
         fit.type_text()?;
         fit.type_constants()?;
         let bulks = fit.find_bulks()?;

@@ -2,7 +2,7 @@
 
 use super::bind::Binding;
 use super::survey::Survey;
-use super::typing::{NOT_A_NUMBER, has_stray_text, is_text};
+use super::typing::{NOT_A_NUMBER, has_stray_text, is_text, names_identifier};
 use super::{Levels, Preprocessing};
 use crate::error::{Result, bail, counted, list, quote};
 use crate::limits::MAX_CLASSES;
@@ -33,7 +33,15 @@ pub struct Goal {
 fn default_targets(table: &Table, ignored: &[usize]) -> Result<(Vec<usize>, &'static str)> {
     let (schema, width) = (&table.schema, table.names().len());
     if let Some((_, first)) = schema.labels {
-        return Ok(((first..width).filter(|column| !ignored.contains(column)).collect(), "from --labels"));
+        return Ok((
+            (first..width)
+                .filter(|column| {
+                    !ignored.contains(column)
+                        && (first + 1 == width || !names_identifier(&schema.names[*column]))
+                })
+                .collect(),
+            "from --labels",
+        ));
     }
     if schema.origin == Origin::Array && width > 256 {
         bail!("{}: the array has no column of labels; pass --labels FILE or --target NUMBER", schema.source);
@@ -104,7 +112,7 @@ impl Goal {
     /// Takes the target and task from `options`, or else from the table.
     pub fn choose(table: &Table, options: &DataOptions) -> Result<Self> {
         let source = &table.schema.source;
-        let ignored = table.select("--ignore", &options.ignore)?;
+        let mut ignored = table.select("--ignore", &options.ignore)?;
         let (targets, why) = match table.select("--target", &options.target)? {
             none if none.is_empty() => default_targets(table, &ignored)?,
             given => (given, "from --target"),
@@ -112,6 +120,9 @@ impl Goal {
         let names = table.list(&targets);
         if targets.is_empty() || targets.iter().any(|column| ignored.contains(column)) {
             bail!("{source}: --ignore leaves out the target, or no column has values");
+        }
+        if let Some((_, first)) = table.schema.labels {
+            ignored.extend((first..table.names().len()).filter(|column| !targets.contains(column)));
         }
         if targets.len() == table.names().len() {
             bail!(

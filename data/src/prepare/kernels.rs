@@ -48,6 +48,12 @@ pub fn word(x: f64, centre: f64, gain: f64) -> i16 {
     (clamp((x - centre) * gain, -CLIP, CLIP) + ROUNDER).to_bits() as i16
 }
 
+/// The word nearest to `x`, if there is one.
+#[inline(always)]
+pub fn nearest_word(x: f64) -> Option<i16> {
+    (x.abs() <= f64::from(i16::MAX)).then_some((x + ROUNDER).to_bits() as i16)
+}
+
 /// The nearest of the points that divide `low..=high` at `density` points a unit, counted from 0.
 #[inline(always)]
 pub fn grid_point(x: f64, low: f64, high: f64, density: f64) -> f64 {

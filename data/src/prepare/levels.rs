@@ -67,7 +67,8 @@ impl Levels {
         }
     }
 
-    fn add(&mut self, cell: Cell, count: usize, limit: usize) {
+    /// Counts `cell` this many more times.
+    pub fn add(&mut self, cell: Cell, count: usize, limit: usize) {
         match cell {
             _ if self.overflowed => return,
             Cell::Missing => self.missing += count,

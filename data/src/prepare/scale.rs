@@ -99,8 +99,8 @@ struct Sums {
 impl Sums {
     fn add(&mut self, count: usize, points: f64, squares: f64) {
         self.count += count as u128;
-        self.points += u128::from(points as u64);
-        self.squares += u128::from(squares as u64);
+        self.points += points as i64 as u128;
+        self.squares += squares as i64 as u128;
     }
 }
 
@@ -136,15 +136,19 @@ fn sweep(block: &Block, fences: &[Option<Fences>]) -> Vec<(f64, f64)> {
 /// Adds a block to the sums of each column that has fences.
 fn add_block(all: &mut [Sums], block: &Block, fences: &[Option<Fences>]) {
     let swept = sweep(block, fences);
-    for (column, (sums, fences)) in all.iter_mut().zip(fences).enumerate() {
-        let Some(Fences { low, high, density, .. }) = *fences else { continue };
-        if block.is_plain(column) {
-            sums.add(block.rows(), swept[column].0, swept[column].1);
-            continue;
-        }
-        for row in 0..block.rows() {
-            if let Cell::Number(x) = block.cell(row, column) {
-                let point = grid_point(x, low, high, density);
+    let fenced = all
+        .iter_mut()
+        .zip(fences)
+        .enumerate()
+        .filter_map(|(column, (sums, fences))| Some((column, sums, (*fences)?)));
+    let (plain, mut boxed): (Vec<_>, Vec<_>) = fenced.partition(|&(column, ..)| block.is_plain(column));
+    for (column, sums, _) in plain {
+        sums.add(block.rows(), swept[column].0, swept[column].1);
+    }
+    for row in 0..block.rows() {
+        for (column, sums, fences) in &mut boxed {
+            if let Cell::Number(x) = block.cell(row, *column) {
+                let point = grid_point(x, fences.low, fences.high, fences.density);
                 sums.add(1, point, point * point);
             }
         }

@@ -32,13 +32,14 @@ impl Survey {
         let any_plain = columns.iter().any(|&column| block.is_plain(column));
         let ranges =
             if any_plain { with_cells!(block, cells => extremes(cells, block.width)) } else { Vec::new() };
-        for (survey, &column) in surveys.iter_mut().zip(columns) {
-            if block.is_plain(column) {
-                survey.numbers += block.rows();
-                survey.widen(ranges[column].0, ranges[column].1);
-                continue;
-            }
-            for row in 0..block.rows() {
+        let (plain, mut boxed): (Vec<_>, Vec<_>) =
+            surveys.iter_mut().zip(columns.iter().copied()).partition(|&(_, column)| block.is_plain(column));
+        for (survey, column) in plain {
+            survey.numbers += block.rows();
+            survey.widen(ranges[column].0, ranges[column].1);
+        }
+        for row in 0..block.rows() {
+            for &mut (ref mut survey, column) in &mut boxed {
                 match block.cell(row, column).among_numbers() {
                     Cell::Missing => survey.missing += 1,
                     Cell::Text(_) => survey.texts += 1,
@@ -69,28 +70,30 @@ impl Survey {
     }
 }
 
-/// The numbers of `columns` in a few hundred rows spread over the table, in the rows' order. Which
-/// rows depends only on how many there are.
-pub fn sample(rows: &Rows, columns: &[usize]) -> Result<Vec<Vec<f64>>> {
-    const ROWS: usize = 512;
-    let (total, mut samples) = (rows.len(), vec![Vec::new(); columns.len()]);
-    let size = if columns.is_empty() { 0 } else { total.min(ROWS) };
+/// The most rows in a sample.
+pub const SAMPLE_ROWS: usize = 512;
+
+/// Gathers each of `columns` from a few hundred rows spread over the table, in the rows' order.
+/// Which rows depends only on how many there are.
+pub fn sample<T: Default + Clone>(
+    rows: &Rows,
+    columns: &[usize],
+    add: impl Fn(&mut T, Cell),
+) -> Result<Vec<T>> {
+    let (total, mut samples) = (rows.len(), vec![T::default(); columns.len()]);
+    let size = if columns.is_empty() { 0 } else { total.min(SAMPLE_ROWS) };
     // One row from each stretch, at a scattered place, so that a periodic file cannot hide.
     let pick = |stretch: usize| {
         let (start, end) = (stretch * total / size, (stretch + 1) * total / size);
         start + ((stretch as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 24) as usize % (end - start)
     };
-    samples.iter_mut().for_each(|sample| sample.reserve(size));
     let (mut picks, mut first) = ((0..size).map(pick).peekable(), 0);
     for (index, &count) in rows.counts.iter().enumerate() {
-        if picks.peek().is_some_and(|&row| row < first + count) {
+        let picked: Vec<_> = std::iter::from_fn(|| picks.next_if(|&row| row < first + count)).collect();
+        if !picked.is_empty() {
             let block = rows.block(index)?;
-            while let Some(row) = picks.next_if(|&row| row < first + count) {
-                for (sample, &column) in samples.iter_mut().zip(columns) {
-                    if let Cell::Number(x) = block.cell(row - first, column) {
-                        sample.push(x + 0.0);
-                    }
-                }
+            for (sample, &column) in samples.iter_mut().zip(columns) {
+                picked.iter().for_each(|row| add(sample, block.cell(row - first, column)));
             }
         }
         first += count;

@@ -2,10 +2,11 @@
 
 use super::bind::Binding;
 use super::encode::Encoder;
+use super::kernels::nearest_word;
 use super::levels::{Found, Lookup};
 use super::typing::NOT_A_NUMBER;
 use super::{Preprocessing, Scaled, Target};
-use crate::error::{Result, bail, counted, list};
+use crate::error::{Error, Result, bail, counted, list};
 use crate::table::{Block, Cell, Rows, Table};
 use gradless_core::dataset::{Dataset, ONE, Targets};
 use std::ops::Range;
@@ -38,14 +39,14 @@ pub struct Examples {
 /// Reads the targets of the rows that have them.
 pub struct TargetReader<'a> {
     pub rows: Rows<'a>,
-    columns: &'a [usize],
     target: &'a Target,
 }
 
 impl<'a> TargetReader<'a> {
-    pub fn new(binding: &Binding<'a>, columns: &'a [usize]) -> Result<Self> {
-        let (table, target) = (binding.table, &binding.preprocessing.target);
-        let rows = Rows::with_targets(table, columns, target.task())?;
+    /// The readers of the targets and of the inputs of `table`.
+    pub fn with_encoder(preprocessing: &'a Preprocessing, table: &'a Table) -> Result<(Self, Encoder<'a>)> {
+        let (binding, target) = (Binding::new(preprocessing, table)?, &preprocessing.target);
+        let rows = Rows::with_targets(table, &binding.targets()?, target.task())?;
         if rows.len() == 0 && table.rows() > 0 {
             bail!(
                 "{}: no row has a value for the target, column {}",
@@ -53,7 +54,7 @@ impl<'a> TargetReader<'a> {
                 list(&target.names())
             );
         }
-        Ok(Self { rows, columns, target })
+        Ok((Self { rows, target }, Encoder::new(&binding)))
     }
 
     fn collect<T: Clone + Default + Send, R: Send>(
@@ -61,7 +62,7 @@ impl<'a> TargetReader<'a> {
         blocks: Range<usize>,
         fill: impl Fn(&Block, &mut [T]) -> Result<R> + Sync,
     ) -> Result<(Vec<T>, Vec<R>)> {
-        let width = self.columns.len();
+        let width = self.rows.targets.len();
         let mut output = vec![T::default(); self.rows.count_in(&blocks) * width];
         let results = self.rows.fill(blocks, &mut output, width, fill)?;
         Ok((output, results))
@@ -73,7 +74,7 @@ impl<'a> TargetReader<'a> {
         let (labels, loose) = self.collect(blocks, |block, labels| {
             let mut loose = 0;
             block.for_each_meaning(
-                self.columns[0],
+                self.rows.targets[0],
                 |cell| lookup.find(cell),
                 |row, found| {
                     loose += usize::from(matches!(found, Found::Loosely(_)));
@@ -85,10 +86,10 @@ impl<'a> TargetReader<'a> {
         Ok((labels, loose.into_iter().sum()))
     }
 
-    fn unseen_label(&self, classes: &[String]) -> crate::Error {
+    fn unseen_label(&self, classes: &[String]) -> Error {
         let (lookup, problem) =
             (Lookup::new(classes), format!("is not one of the model's classes, {}", list(classes)));
-        self.rows.first_fault(self.columns[0], |cell| lookup.find(cell) == Found::Unseen, &problem)
+        self.rows.first_fault(self.rows.targets[0], |cell| lookup.find(cell) == Found::Unseen, &problem)
     }
 
     /// Each row's targets as `convert` gives them; it gives none for a value out of range.
@@ -98,8 +99,8 @@ impl<'a> TargetReader<'a> {
         convert: impl Fn(usize, f64) -> Option<T> + Sync,
     ) -> Result<Vec<T>> {
         let fill = |block: &Block, output: &mut [T]| {
-            for (row, values) in output.chunks_exact_mut(self.columns.len()).enumerate() {
-                for (index, (value, &column)) in values.iter_mut().zip(self.columns).enumerate() {
+            for (row, values) in output.chunks_exact_mut(self.rows.targets.len()).enumerate() {
+                for (index, (value, &column)) in values.iter_mut().zip(&self.rows.targets).enumerate() {
                     let fault = |problem| self.rows.table.fault(block, row, column, problem);
                     let Cell::Number(x) = block.cell(row, column) else { return Err(fault(NOT_A_NUMBER)) };
                     *value = convert(index, x).ok_or_else(|| {
@@ -113,7 +114,7 @@ impl<'a> TargetReader<'a> {
     }
 
     /// The targets of the rows in `blocks`, as training takes them.
-    pub fn words(&self, blocks: Range<usize>) -> Result<Targets> {
+    fn words(&self, blocks: Range<usize>) -> Result<Targets> {
         match self.target {
             Target::Classes { classes, .. } => match self.labels(blocks, classes)? {
                 (labels, _) if labels.contains(&Truth::UNSEEN) => Err(self.unseen_label(classes)),
@@ -122,15 +123,24 @@ impl<'a> TargetReader<'a> {
             Target::Values(targets) => {
                 let word = |index: usize, x: f64| {
                     let Scaled { centre, scale, .. } = targets[index];
-                    i16::try_from(((x - centre) / scale * ONE).round_ties_even() as i64).ok()
+                    nearest_word((x - centre) / scale * ONE)
                 };
                 Ok(Targets::Values { words: self.values(blocks, word)?, width: targets.len() })
             }
         }
     }
 
+    /// The rows in `blocks`, ready to train on.
+    pub fn dataset(&self, encoder: &mut Encoder, blocks: Range<usize>) -> Result<Dataset> {
+        Ok(Dataset {
+            inputs: encoder.encode(&self.rows, blocks.clone())?,
+            width: encoder.width,
+            targets: self.words(blocks)?,
+        })
+    }
+
     /// The right answers of all the rows, with notes on the rows that were skipped or are unusual.
-    pub fn truth(&self) -> Result<(Truth, Vec<String>)> {
+    fn truth(&self) -> Result<(Truth, Vec<String>)> {
         let (blocks, table) = (0..self.rows.counts.len(), self.rows.table);
         let mut counts = vec![(table.rows() - self.rows.len(), "no target: skipped")];
         let truth = match self.target {
@@ -158,26 +168,28 @@ impl<'a> TargetReader<'a> {
 }
 
 impl Preprocessing {
-    /// The rows of `table` that have a target, ready to train on.
+    /// The rows of `table` that have a target, ready to train on, all in memory.
     pub fn dataset(&self, table: &Table) -> Result<Dataset> {
-        let binding = Binding::new(self, table)?;
-        let columns = binding.targets()?;
-        let (reader, mut encoder) = (TargetReader::new(&binding, &columns)?, Encoder::new(&binding));
-        let blocks = 0..reader.rows.counts.len();
-        Ok(Dataset {
-            inputs: encoder.encode(&reader.rows, blocks.clone())?,
-            width: encoder.width,
-            targets: reader.words(blocks)?,
-        })
+        let (reader, mut encoder) = TargetReader::with_encoder(self, table)?;
+        reader.dataset(&mut encoder, 0..reader.rows.counts.len())
     }
 
-    /// The rows of `table` that have a target, ready to score.
+    /// The rows of `table` that have a target, ready to score, all in memory.
     pub fn examples(&self, table: &Table) -> Result<Examples> {
-        let binding = Binding::new(self, table)?;
-        let columns = binding.targets()?;
-        let (reader, mut encoder) = (TargetReader::new(&binding, &columns)?, Encoder::new(&binding));
+        let (reader, mut encoder) = TargetReader::with_encoder(self, table)?;
         let (truth, notes) = reader.truth()?;
         let inputs = encoder.encode(&reader.rows, 0..reader.rows.counts.len())?;
         Ok(Examples { inputs, truth, notes: [notes, encoder.notes()].concat() })
+    }
+
+    /// Like [`Self::examples`], but passes the inputs to `visit` a few megabytes at a time.
+    pub fn for_each_example<E: From<Error>>(
+        &self,
+        table: &Table,
+        visit: impl FnMut(&[i16]) -> Result<(), E>,
+    ) -> Result<(Truth, Vec<String>), E> {
+        let (reader, encoder) = TargetReader::with_encoder(self, table)?;
+        let (truth, notes) = reader.truth()?;
+        Ok((truth, [notes, encoder.for_each_batch(&reader.rows, visit)?].concat()))
     }
 }

@@ -65,7 +65,7 @@ pub fn categories(levels: &Levels, forced: bool) -> Treatment {
 }
 
 /// Whether a name ends in a word such as "id", as `user_id` and `PassengerId` do and `acid` does not.
-fn names_identifier(name: &str) -> bool {
+pub fn names_identifier(name: &str) -> bool {
     let lower = name.to_lowercase();
     let camel = name
         .strip_suffix("Id")

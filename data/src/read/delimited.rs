@@ -10,6 +10,7 @@ use crate::Decimal;
 use crate::error::{Error, Result, bail, counted, quote};
 use crate::table::{Block, Builder, Cell, pool};
 use rayon::prelude::*;
+use std::borrow::Cow;
 
 /// The words that open a row of totals.
 const TOTALS: [&str; 4] = ["total", "totals", "total:", "grand total"];
@@ -32,12 +33,22 @@ impl Parser<'_> {
         ))
     }
 
+    /// The text as the fast number parser needs it, or nothing if every cell needs a closer look.
+    fn with_decimal_points<'t>(&self, bytes: &'t [u8]) -> Cow<'t, [u8]> {
+        let swap = |&byte: &u8| if byte == b',' || byte == b'.' { byte ^ b',' ^ b'.' } else { byte };
+        match self.spelling.decimal {
+            Decimal::Point => bytes.into(),
+            Decimal::Comma if self.delimiter == b',' => Cow::default(),
+            Decimal::Comma => bytes.iter().map(swap).collect(),
+        }
+    }
+
     fn parse(&self, chunk: &Chunk) -> Result<Block> {
         let width = self.names.len();
         let rows = (count_lines(&chunk.bytes) as usize).min(chunk.bytes.len() / width) + 1;
         let mut builder = Builder::new(width, self.exact, rows);
         let mut cursor = Cursor::new(&chunk.bytes, self.delimiter, chunk.line);
-        let point = self.spelling.decimal == Decimal::Point;
+        let pointed = self.with_decimal_points(&chunk.bytes);
         while cursor.next_row() {
             let (line, rest) = (cursor.line, &chunk.bytes[cursor.at..]);
             if self.is_no_row(rest, &cursor) {
@@ -48,7 +59,7 @@ impl Parser<'_> {
                 if cursor.row_ended {
                     return Err(self.wrong_width(line, column));
                 }
-                if let Some(value) = cursor.number(point) {
+                if let Some(value) = cursor.number(&pointed) {
                     builder.push(column, self.spelling.of_number(value));
                     continue;
                 }
@@ -69,6 +80,7 @@ impl Parser<'_> {
     }
 
     /// Whether the line at the start of `rest` is the header again, or a comment too short for a row.
+    #[inline]
     fn is_no_row(&self, rest: &[u8], cursor: &Cursor) -> bool {
         let repeats = |header: &[u8]| {
             rest[0] == header[0] && rest.starts_with(header) && cursor.clone().rest_of_line() == header

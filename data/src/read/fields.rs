@@ -41,12 +41,17 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past the delimiter or line end after a field that ends at `end`, if one is there.
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, end: usize) -> bool {
-        if self.bytes.get(end) == Some(&self.delimiter) && self.delimiter != b' ' {
-            self.at = end + 1;
-            return true;
+        match self.bytes.get(end) {
+            Some(&byte) if byte == self.delimiter && byte != b' ' => self.at = end + 1,
+            Some(b'\n') => (self.at, self.row_ended, self.line) = (end + 1, true, self.line + 1),
+            _ => return self.close_padded(end),
         }
+        true
+    }
+
+    fn close_padded(&mut self, end: usize) -> bool {
         let at = self.skip_padding(end);
         (self.at, self.row_ended) = match self.bytes[at..] {
             [] => (at, true),
@@ -61,7 +66,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the start of the next line that is not blank, if there is one.
+    #[inline]
     pub fn next_row(&mut self) -> bool {
+        if self.bytes.get(self.at).is_some_and(|&byte| byte > b' ') {
+            self.row_ended = false;
+            return true;
+        }
         while matches!(self.bytes.get(self.skip_padding(self.at)), Some(b'\r' | b'\n')) {
             self.close(self.at);
         }
@@ -77,13 +87,16 @@ impl<'a> Cursor<'a> {
         &rest[..length]
     }
 
-    /// Reads the next field if it is a bare number, which most are.
+    /// Reads the next field if it is a plain number, which most are. `pointed` is the same text
+    /// with decimal points.
     #[inline]
-    pub fn number(&mut self, decimal_point: bool) -> Option<f64> {
+    pub fn number(&mut self, pointed: &[u8]) -> Option<f64> {
         let start = self.skip_padding(self.at);
-        let (value, length) = fast_float2::parse_partial::<f64, _>(&self.bytes[start..]).ok()?;
-        let plain = decimal_point || !self.bytes[start..start + length].contains(&b'.');
-        (plain && value.is_finite() && self.close(start + length)).then_some(value)
+        let quote = usize::from(self.bytes.get(start) == Some(&b'"'));
+        let (value, length) = fast_float2::parse_partial::<f64, _>(pointed.get(start + quote..)?).ok()?;
+        let end = start + quote + length;
+        let closed = quote == 0 || self.bytes.get(end) == Some(&b'"');
+        (closed && value.is_finite() && self.close(end + quote)).then_some(value)
     }
 
     /// Reads the next field, without its quotes. On an error, `at` is how far the search went.
@@ -172,6 +185,13 @@ impl<R: Read> Chunks<R> {
         Self { source, delimiter, rest: head, ended: false }
     }
 
+    /// Whether the last quote surely closes a field, which spares splitting all of `lines`. A
+    /// quote that opens one follows a delimiter or padding, and a doubled one has a neighbour.
+    fn ends_outside_quotes(lines: &[u8], delimiter: u8) -> bool {
+        let Some(at) = memchr::memrchr(b'"', lines).filter(|&at| at > 0) else { return false };
+        lines[at - 1] > b' ' && lines[at - 1] != delimiter && lines[at - 1] != b'"'
+    }
+
     /// The length of the whole rows at the start of `bytes`.
     fn whole_rows(&self, bytes: &[u8]) -> usize {
         // A final return may be the first half of a Windows line end.
@@ -180,6 +200,9 @@ impl<R: Read> Chunks<R> {
         let Some(delimiter) = self.delimiter.filter(|_| memchr(b'"', lines).is_some()) else {
             return lines.len();
         };
+        if Self::ends_outside_quotes(lines, delimiter) {
+            return lines.len();
+        }
         let mut cursor = Cursor::new(lines, delimiter, 0);
         while cursor.next_row() {
             let start = cursor.at;

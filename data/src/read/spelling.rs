@@ -43,6 +43,10 @@ pub fn number(text: &str, decimal: Decimal) -> Option<f64> {
         return None;
     }
     let groups_digits = |c| c == grouping || GROUPING.contains(&c);
+    let is_numeral = |c: char| c.is_ascii_digit() || groups_digits(c) || c == mark;
+    if digits.contains(|c| !is_numeral(c)) && !digits.contains(['e', 'E']) {
+        return None;
+    }
     let (whole, fraction) = digits.split_at(digits.find(mark).unwrap_or(digits.len()));
     let value: f64 = if whole.contains(groups_digits) {
         let groups: Vec<_> = whole.split(groups_digits).collect();

@@ -4,9 +4,11 @@
 //! that vector code can sweep. Any other cell is a NaN whose payload points into a side list.
 
 use crate::limits::MAX_MAGNITUDE;
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
 /// The number of cells that readers aim for in a block.
 pub const BLOCK_CELLS: usize = 1 << 18;
@@ -44,9 +46,11 @@ impl<'a> Cell<'a> {
     }
 
     /// The cell as a column of numbers reads it. These marks could be real categories elsewhere.
+    #[inline(always)]
     pub fn among_numbers(self) -> Self {
+        let is_mark = |text| matches!(text, "-" | "--" | "–" | "—" | "." | ".." | "None" | "none");
         match self {
-            Self::Text("-" | "--" | "–" | "—" | "." | ".." | "None" | "none") => Self::Missing,
+            Self::Text(text) if is_mark(text) => Self::Missing,
             other => other,
         }
     }
@@ -90,7 +94,9 @@ pub struct Block {
     /// Which columns may hold a cell that is not a plain `f32`.
     boxed: Vec<bool>,
     doubles: Vec<f64>,
-    texts: Vec<Box<str>>,
+    /// The texts, end to end, and where each starts and ends.
+    texts: String,
+    spans: Vec<(u32, u32)>,
 }
 
 impl Block {
@@ -133,6 +139,12 @@ impl Block {
     }
 
     #[inline]
+    fn text(&self, index: usize) -> &str {
+        let (start, end) = self.spans[index];
+        &self.texts[start as usize..end as usize]
+    }
+
+    #[inline(always)]
     pub fn cell(&self, row: usize, column: usize) -> Cell<'_> {
         let (block, column) = self.holder(column);
         let stored = block.stored(row, column);
@@ -143,7 +155,7 @@ impl Block {
         match (bits & PAYLOAD) as usize {
             0 => Cell::Missing,
             n if bits & TEXT == 0 => Cell::Number(block.doubles[n - 1]),
-            n => Cell::Text(&block.texts[n - 1]),
+            n => Cell::Text(block.text(n - 1)),
         }
     }
 
@@ -163,7 +175,7 @@ impl Block {
 
     /// A bound on the keys of `column`.
     pub fn keys(&self, column: usize) -> usize {
-        KEYED_NUMBERS + self.holder(column).0.texts.len()
+        KEYED_NUMBERS + self.holder(column).0.spans.len()
     }
 
     /// Calls `visit` with each row and what `meaning` makes of its cell in `column`.
@@ -190,7 +202,7 @@ impl Block {
         let lines = gather(&self.lines, 1, rows);
         let mut block = match &self.cells {
             Cells::Bytes(cells) => Self::of_bytes(gather(cells, self.width, rows), self.width, lines),
-            Cells::Singles(cells) if self.doubles.is_empty() && self.texts.is_empty() => Self {
+            Cells::Singles(cells) if self.doubles.is_empty() && self.spans.is_empty() => Self {
                 width: self.width,
                 cells: Cells::Singles(gather(cells, self.width, rows)),
                 lines,
@@ -213,8 +225,8 @@ impl Block {
     /// Roughly the memory that the block takes.
     pub fn bytes(&self) -> usize {
         with_cells!(self, cells => size_of_val(&cells[..]))
-            + 8 * (self.lines.len() + self.doubles.len())
-            + self.texts.iter().map(|text| text.len() + 40).sum::<usize>()
+            + 8 * (self.lines.len() + self.doubles.len() + self.spans.len())
+            + self.texts.len()
             + self.labels.as_ref().map_or(0, |labels| labels.bytes())
     }
 }
@@ -223,7 +235,9 @@ impl Block {
 pub struct Builder {
     block: Block,
     cells: Vec<f32>,
-    texts: HashMap<Box<str>, u32>,
+    /// The index of each text so far.
+    texts: HashTable<usize>,
+    hasher: RandomState,
     exact: bool,
 }
 
@@ -234,7 +248,8 @@ impl Builder {
         Self {
             block: Block { width, lines, boxed: vec![false; width], ..Block::default() },
             cells: Vec::with_capacity(rows * width),
-            texts: HashMap::default(),
+            texts: HashTable::new(),
+            hasher: RandomState::default(),
             exact,
         }
     }
@@ -268,13 +283,19 @@ impl Builder {
     }
 
     fn intern(&mut self, text: &str) -> u32 {
-        if let Some(&payload) = self.texts.get(text) {
-            return payload;
+        let (block, hash) = (&self.block, |text: &str| self.hasher.hash_one(text));
+        let entry = self.texts.entry(
+            hash(text),
+            |&index| block.text(index) == text,
+            |&index| hash(block.text(index)),
+        );
+        let index = *entry.or_insert(block.spans.len()).get();
+        let Block { texts, spans, .. } = &mut self.block;
+        if index == spans.len() {
+            spans.push((texts.len() as u32, (texts.len() + text.len()) as u32));
+            texts.push_str(text);
         }
-        self.block.texts.push(text.into());
-        let payload = TEXT | self.block.texts.len() as u32;
-        self.texts.insert(text.into(), payload);
-        payload
+        TEXT | (index as u32 + 1)
     }
 
     pub fn end_row(&mut self, line: u64) {
@@ -284,6 +305,8 @@ impl Builder {
     pub fn finish(mut self) -> Block {
         self.cells.shrink_to_fit();
         self.block.doubles.shrink_to_fit();
+        self.block.texts.shrink_to_fit();
+        self.block.spans.shrink_to_fit();
         Block { cells: Cells::Singles(self.cells), ..self.block }
     }
 }

@@ -26,7 +26,8 @@ pub struct Rows<'a> {
     pub table: &'a Table,
     /// The number of rows from each block.
     pub counts: Vec<usize>,
-    targets: &'a [usize],
+    /// The columns in which every row has a value.
+    pub targets: Vec<usize>,
     task: Task,
 }
 
@@ -42,10 +43,10 @@ impl Block {
 
 impl<'a> Rows<'a> {
     pub fn all(table: &'a Table) -> Self {
-        Self { table, counts: table.store.rows.clone(), targets: &[], task: Task::Classify }
+        Self { table, counts: table.store.rows.clone(), targets: Vec::new(), task: Task::Classify }
     }
 
-    pub fn with_targets(table: &'a Table, targets: &'a [usize], task: Task) -> Result<Self> {
+    pub fn with_targets(table: &'a Table, targets: &[usize], task: Task) -> Result<Self> {
         let mut counts = table.store.rows.clone();
         for (index, count) in counts.iter_mut().enumerate() {
             if targets.iter().any(|&column| table.store.may_lack(index, column)) {
@@ -53,7 +54,7 @@ impl<'a> Rows<'a> {
                 *count = (0..block.rows()).filter(|&row| block.has_targets(row, targets, task)).count();
             }
         }
-        Ok(Self { table, counts, targets, task })
+        Ok(Self { table, counts, targets: targets.to_vec(), task })
     }
 
     pub fn len(&self) -> usize {
@@ -70,7 +71,7 @@ impl<'a> Rows<'a> {
             return Ok(block);
         }
         let kept: Vec<_> =
-            (0..block.rows()).filter(|&row| block.has_targets(row, self.targets, self.task)).collect();
+            (0..block.rows()).filter(|&row| block.has_targets(row, &self.targets, self.task)).collect();
         Ok(Cow::Owned(block.take(&kept)))
     }
 

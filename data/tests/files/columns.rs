@@ -94,7 +94,7 @@ fn later_files_are_matched_by_name_or_place() {
     let mut words = Vec::new();
     let notes = learnt.preprocessing.for_each_batch(&table, |batch| {
         words.extend_from_slice(batch);
-        Result::Ok(())
+        Result::<()>::Ok(())
     });
     assert_eq!(words, [0, 0, 0, 0, 0, expected[0], expected[1], 0, 0, 0]);
     assert!(notes.unwrap()[0].ends_with("column \"colour\" has a rare or unseen category in 1 row"));
