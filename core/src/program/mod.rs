@@ -7,11 +7,13 @@ mod builder;
 mod matrix;
 mod op;
 mod scalars;
+mod scaled;
 
 pub use builder::Builder;
 pub use matrix::{Matrix, Transposed};
 pub use op::{Factor, Fold, Merge, Op, Operand, Reduction, Scalar, Slot, Term};
 pub use scalars::Scalars;
+pub use scaled::{FULL_SCALE, Scaled, safe_scale};
 
 /// Names a matrix: an index into [`Program::matrices`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

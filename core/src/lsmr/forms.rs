@@ -1,0 +1,105 @@
+//! Whole least-squares solves on matrices of words, in the form that suits their shape.
+
+use serde::{Deserialize, Serialize};
+
+use super::{GolubKahan, Lanczos, Lsmr, Operator, UNIT, WordOperator};
+use crate::program::{FULL_SCALE, Matrix, Scalars, Scaled, safe_scale};
+
+/// How `min |A x - b|^2 + damp^2 |x|^2` is posed to LSMR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    /// Golub-Kahan on `A`: the accurate one.
+    GolubKahan,
+    /// Lanczos on `A'A`: the same iterates, cheaper when `A` is tall.
+    Gram,
+    /// `x = A'y` with `(AA' + damp^2 I) y = b` by Lanczos: the same limit, cheaper when `A` is wide.
+    Dual,
+}
+
+impl Form {
+    /// The cheapest form for a damped problem of this shape.
+    pub fn cheapest(rows: usize, cols: usize) -> Self {
+        if cols <= rows { Self::Gram } else { Self::Dual }
+    }
+}
+
+/// `damp^2`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Damping {
+    /// In squared words of `A`.
+    Absolute(f64),
+    /// As a multiple of `|A|_F^2`.
+    Relative(f64),
+}
+
+impl Damping {
+    fn squared(self, trace: Scalars<'_>) -> Scalars<'_> {
+        match self {
+            Self::Absolute(squared) => trace.builder().constant(squared),
+            Self::Relative(share) => trace * share,
+        }
+    }
+}
+
+/// `A'A`, rounded to words and ready for any number of solves.
+#[derive(Clone, Copy, Debug)]
+pub struct Gram<'b> {
+    operator: WordOperator<'b>,
+    /// The operator over `A'A`.
+    gain: Scalars<'b>,
+    trace: Scalars<'b>,
+    /// The largest squared norm of a column of `A`.
+    largest: Scalars<'b>,
+}
+
+impl<'b> Gram<'b> {
+    /// Forms `a'a`.
+    pub fn of(a: Matrix<'b>) -> Self {
+        let diagonal = a.squares();
+        let largest = diagonal.largest();
+        let scale = (largest.recip() * FULL_SCALE).as_scale();
+        let words = a.t().times(a, scale);
+        let operator = WordOperator::bounded(words, words.squares().total());
+        Self { operator, gain: scale * operator.scale, trace: diagonal.total(), largest }
+    }
+
+    /// `(A'A + damp^2 I)^-1 rhs`, by LSMR.
+    pub fn solve(&self, rhs: Matrix<'b>, damping: Damping, iterations: usize) -> Scaled<'b> {
+        let gram = |v: &Scaled<'b>| self.operator.apply(v);
+        let process = Lanczos::new(gram, Scaled::new(rhs, 1.0), damping.squared(self.trace) * self.gain);
+        Lsmr::new(process).solve(iterations).times(self.gain)
+    }
+}
+
+/// The iterate of `min |a x - b|^2 + damp^2 |x|^2`, in words of `b` per word of `a`.
+///
+/// `b_squares` bounds the squared norm of every column of `b`.
+pub fn least_squares<'b>(
+    a: Matrix<'b>,
+    (b, b_squares): (Matrix<'b>, Scalars<'b>),
+    damping: Damping,
+    iterations: usize,
+    form: Form,
+) -> Scaled<'b> {
+    match form {
+        Form::GolubKahan => {
+            let trace = a.squares().total();
+            let operator = WordOperator::bounded(a, trace);
+            let damp_squared = damping.squared(trace) * operator.scale * operator.scale;
+            Lsmr::new(GolubKahan::new(operator, Scaled::new(b, 1.0), damp_squared))
+                .solve(iterations)
+                .times(operator.scale)
+        }
+        Form::Gram => {
+            let gram = Gram::of(a);
+            let scale = safe_scale(gram.largest, b_squares);
+            gram.solve(a.t().times(b, scale), damping, iterations).times(scale.recip())
+        }
+        Form::Dual => {
+            let y = Gram::of(a.transpose()).solve(b, damping, iterations);
+            let scale = safe_scale(a.squares().largest(), a.builder().constant(UNIT * UNIT));
+            Scaled { words: a.t().times(y.words, scale), unit: y.unit * scale.recip() }
+        }
+    }
+}
