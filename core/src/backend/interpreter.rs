@@ -173,8 +173,12 @@ impl State {
             }
             Op::Fold { out, a, fold } => {
                 let op = if fold == Fold::Total { ScalarOp::Add } else { ScalarOp::Max };
-                self.scalars[out.0][0] =
-                    self.scalars[a.0].iter().fold(0.0, |so_far, value| self.apply(op, so_far, value.abs()));
+                let mut values: Vec<f64> = self.scalars[a.0].iter().map(|value| value.abs()).collect();
+                while values.len() > 1 {
+                    let upper = values.split_off(values.len().div_ceil(2));
+                    values.iter_mut().zip(upper).for_each(|(low, high)| *low = self.apply(op, *low, high));
+                }
+                self.scalars[out.0] = values;
             }
         }
     }

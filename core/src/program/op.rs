@@ -73,7 +73,7 @@ pub enum Reduction {
 /// How the magnitudes of a row of scalars become one scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fold {
-    /// Added one at a time, from the first to the last.
+    /// Added as a tree: the last `n / 2` of `n` go onto the first, until one is left.
     Total,
     /// The largest.
     Largest,
