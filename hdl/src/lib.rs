@@ -3,12 +3,20 @@
 // A block documents its ports together, and rust-hdl derives public methods with no documentation.
 #![allow(missing_docs)]
 
+mod accelerator;
+pub mod arith;
 pub mod board;
+mod config;
+pub mod isa;
 pub mod link;
+pub mod parts;
 pub mod ram;
 pub mod setting;
 pub mod stream;
 pub mod verilog;
+
+pub use accelerator::Accelerator;
+pub use config::{Config, LANE_COUNTS};
 
 /// What every block needs in scope.
 pub mod prelude {
