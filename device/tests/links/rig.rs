@@ -44,7 +44,7 @@ pub fn echo_core() -> Design {
 pub type Top = (Build, Design);
 
 fn top(build: Build) -> Top {
-    (build, build.top(&echo_core()).unwrap())
+    (build, build.top_around(&echo_core()).unwrap())
 }
 
 pub static ECPIX5: LazyLock<Top> =

@@ -2,15 +2,13 @@
 //!
 //! A new board is one entry in [`BOARDS`] and one file in constraints/.
 
+mod build;
 mod top;
 mod vendor;
 
-use crate::link::Buffers;
-use crate::link::serial::MIN_CYCLES_PER_BIT;
-use crate::verilog::{Design, emit};
+pub use build::Build;
+
 use std::net::{Ipv4Addr, SocketAddrV4};
-use top::{EthernetTop, SerialTop};
-use vendor::Dividers;
 
 /// The fastest rate that the USB bridges of all boards share.
 pub const DEFAULT_BAUD: u32 = 3_000_000;
@@ -40,7 +38,8 @@ pub struct Board {
     pub max_baud: u32,
     pub ethernet: bool,
     pub leds_active_low: bool,
-    pub buffers: Buffers,
+    pub multipliers: usize,
+    pub block_rams: usize,
 }
 
 const ULX3S: Board = Board {
@@ -53,7 +52,8 @@ const ULX3S: Board = Board {
     max_baud: 3_000_000,
     ethernet: false,
     leds_active_low: false,
-    buffers: Buffers { command_bits: 11, reply_bits: 9 },
+    multipliers: 156,
+    block_rams: 208,
 };
 
 /// Every supported board.
@@ -68,11 +68,24 @@ pub const BOARDS: [Board; 4] = [
         max_baud: 12_000_000,
         ethernet: true,
         leds_active_low: true,
-        buffers: Buffers { command_bits: 13, reply_bits: 10 },
+        multipliers: 156,
+        block_rams: 208,
     },
     ULX3S,
-    Board { name: "ulx3s-45f", part: "--45k --package CABGA381 --speed 6", ..ULX3S },
-    Board { name: "ulx3s-25f", part: "--25k --package CABGA381 --speed 6", ..ULX3S },
+    Board {
+        name: "ulx3s-45f",
+        part: "--45k --package CABGA381 --speed 6",
+        multipliers: 72,
+        block_rams: 108,
+        ..ULX3S
+    },
+    Board {
+        name: "ulx3s-25f",
+        part: "--25k --package CABGA381 --speed 6",
+        multipliers: 28,
+        block_rams: 56,
+        ..ULX3S
+    },
 ];
 
 /// Why a board cannot be built as asked.
@@ -86,6 +99,10 @@ pub enum BoardError {
     Baud(u32, u32),
     #[error("{0} is not an address and port that a board can listen on")]
     Address(SocketAddrV4),
+    #[error("{0}")]
+    Core(String),
+    #[error("{lanes} lanes do not fit the {board}, which holds at most {most}")]
+    Lanes { lanes: usize, board: &'static str, most: usize },
 }
 
 impl Board {
@@ -93,61 +110,5 @@ impl Board {
     pub fn named(name: &str) -> Result<Self, BoardError> {
         let board = BOARDS.into_iter().find(|board| board.name == name);
         board.ok_or_else(|| BoardError::Unknown(name.to_owned()))
-    }
-}
-
-/// A board with the choices that its bitstream fixes.
-#[derive(Clone, Copy, Debug)]
-pub struct Build {
-    pub board: Board,
-    pub baud: u32,
-    pub address: SocketAddrV4,
-}
-
-impl Build {
-    /// The default choices.
-    pub fn new(board: Board) -> Self {
-        Self { board, baud: DEFAULT_BAUD, address: DEFAULT_ADDRESS }
-    }
-
-    /// The same board with the fastest UART that its logic can follow, which no USB bridge reaches.
-    /// A simulation spends far fewer cycles on each byte.
-    pub fn with_fastest_uart(mut self) -> Self {
-        self.baud = self.fastest_baud();
-        self.board.max_baud = self.baud;
-        self
-    }
-
-    /// The length of a UART bit.
-    pub fn cycles_per_bit(&self) -> f64 {
-        f64::from(self.board.clock_mhz) * 1e6 / f64::from(self.baud)
-    }
-
-    /// The board's top level around `core`, a design with the accelerator's ports.
-    pub fn top(&self, core: &Design) -> Result<Design, BoardError> {
-        let Self { board, baud, address } = *self;
-        let dividers = Some(board.clock_mhz)
-            .filter(|mhz| (MIN_CLOCK_MHZ..=MAX_CLOCK_MHZ).contains(mhz))
-            .and_then(|mhz| Dividers::find(board.oscillator_mhz, mhz))
-            .ok_or(BoardError::Clock(board.clock_mhz))?;
-        let max_baud = board.max_baud.min(self.fastest_baud());
-        if !(MIN_BAUD..=max_baud).contains(&baud) {
-            return Err(BoardError::Baud(baud, max_baud));
-        }
-        let ip = address.ip();
-        let reserved = ip.is_unspecified() || ip.is_loopback() || ip.is_multicast() || ip.is_broadcast();
-        if reserved || address.port() == 0 {
-            return Err(BoardError::Address(address));
-        }
-        let mut top = match board.ethernet {
-            true => emit(EthernetTop::new(self, dividers, core), "gradless_board"),
-            false => emit(SerialTop::new(self, dividers, core), "gradless_board"),
-        };
-        top.source += &core.source;
-        Ok(top)
-    }
-
-    fn fastest_baud(&self) -> u32 {
-        self.board.clock_mhz.saturating_mul(1_000_000 / MIN_CYCLES_PER_BIT)
     }
 }

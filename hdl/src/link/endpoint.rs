@@ -19,6 +19,13 @@ pub struct Buffers {
     pub reply_bits: usize,
 }
 
+impl Buffers {
+    /// The 18-kbit block RAMs that they take, at 512 words each.
+    pub fn block_rams(self) -> usize {
+        ((1 << self.command_bits) + (1 << self.reply_bits)) / 512
+    }
+}
+
 /// Takes requests from two ports, feeds the core, and answers on the port that asked.
 ///
 /// A frame that starts on one port abandons a frame in progress on the other.
