@@ -6,7 +6,7 @@ use crate::Result;
 use crate::error::ensure;
 
 /// Every constant of the tiled schedule. The defaults are the same for all data.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Constants {
     /// LSMR iterations of a weight update.

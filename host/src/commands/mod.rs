@@ -1,0 +1,44 @@
+//! The command line: a file for each subcommand.
+
+mod completions;
+mod predict;
+mod progress;
+mod train;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Trains neural networks by ADMM and fixed-point LSMR, on a CPU or an FPGA.
+#[derive(Parser)]
+#[command(name = "gradless", version, max_term_width = 110, after_help = EXAMPLES)]
+#[allow(clippy::large_enum_variant, reason = "one is made in a run")]
+enum Command {
+    Train(train::Arguments),
+    Predict(predict::Arguments),
+    Completions(completions::Arguments),
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  gradless train penguins.csv --target species -o penguins.safetensors
+  gradless predict penguins.safetensors new.csv > predictions.csv
+  gradless help train";
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    // A reader that has seen enough, such as `head`, ends the run quietly.
+    sigpipe::reset();
+    let result = match Command::parse() {
+        Command::Train(arguments) => arguments.run(),
+        Command::Predict(arguments) => arguments.run(),
+        Command::Completions(arguments) => arguments.run(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

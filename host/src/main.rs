@@ -1,0 +1,5 @@
+//! The `gradless` command.
+
+fn main() -> std::process::ExitCode {
+    gradless::commands::main()
+}

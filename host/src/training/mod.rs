@@ -1,0 +1,121 @@
+//! From files to a scored model.
+
+mod class_weights;
+mod options;
+mod problem;
+
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+pub use class_weights::ClassWeights;
+use gradless_core::backend::Counters;
+use gradless_core::train::{Observer, Rows, Settings, fit};
+use gradless_data::Preprocessing;
+pub use options::{Hidden, TrainOptions};
+pub use problem::Problem;
+
+use crate::{Evaluation, Model, Recipe};
+
+/// A trained model, its score and what it cost.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The model.
+    pub model: Model,
+    /// Its outputs on the test rows, if there are any.
+    pub evaluation: Option<Evaluation>,
+    /// Rows that went through training, in trial runs too.
+    pub rows_seen: u64,
+    /// Saturations, and an accelerator's cycles.
+    pub counters: Counters,
+    /// The time to split, scale and encode the rows.
+    pub preparing: Duration,
+    /// The time to open the back end and train.
+    pub fitting: Duration,
+}
+
+impl Outcome {
+    /// The time of everything but reading files and scoring.
+    pub fn train_seconds(&self) -> f64 {
+        (self.preparing + self.fitting).as_secs_f64()
+    }
+}
+
+/// A [`Problem`] whose preprocessing has been learnt.
+#[derive(Debug)]
+pub struct Prepared<'a> {
+    problem: &'a Problem,
+    /// How cells become inputs.
+    pub preprocessing: Preprocessing,
+    elapsed: Duration,
+}
+
+impl Problem {
+    /// Learns the preprocessing from the training rows, or takes that of the starting model.
+    pub fn prepare(&self) -> Result<Prepared<'_>> {
+        let began = Instant::now();
+        let preprocessing = match &self.start {
+            Some(model) => model.preprocessing().clone(),
+            None => Preprocessing::fit(&self.train, &self.goal)?,
+        };
+        Ok(Prepared { problem: self, preprocessing, elapsed: self.splitting + began.elapsed() })
+    }
+}
+
+impl Prepared<'_> {
+    /// Trains a model, and scores it on the test rows. `&mut ()` observes nothing.
+    pub fn train(&self, options: &TrainOptions, observer: &mut dyn Observer) -> Result<Outcome> {
+        let (began, problem) = (Instant::now(), self.problem);
+        let dataset = self.preprocessing.dataset(&problem.train)?;
+        let rows: &mut dyn Rows = &mut &dataset;
+        let settings = self.settings(options, rows)?;
+        let encoding = began.elapsed();
+
+        let backend = options.backend.open()?;
+        let method = options.method.open(&*backend, &settings)?;
+        let trained = fit(&*method, rows, options.epochs.map(NonZeroUsize::get), observer)?;
+        let recipe = Recipe {
+            method: options.method.name.to_string(),
+            constants: options.method.all_constants()?,
+            loss: method.settings().loss_for(rows.shape())?,
+            class_weights: settings.class_weights.clone(),
+            epochs: trained.epochs,
+            tile: method.settings().tile,
+            seed: settings.seed,
+            rows: rows.shape().rows,
+            init: problem.start.as_ref().map(Model::weights_sha256),
+        };
+        let model = Model::new(trained.network, self.preprocessing.clone(), recipe)?;
+        let fitting = began.elapsed() - encoding;
+
+        let evaluation = problem.test.as_ref().map(|test| model.evaluate(test, &*options.backend.on_host()));
+        Ok(Outcome {
+            evaluation: evaluation.transpose()?,
+            model,
+            rows_seen: trained.rows_seen,
+            counters: trained.counters,
+            preparing: self.elapsed + encoding,
+            fitting,
+        })
+    }
+
+    fn settings(&self, options: &TrainOptions, rows: &mut dyn Rows) -> Result<Settings> {
+        let start = self.problem.start.as_ref();
+        let class_weights =
+            options.class_weights.as_ref().map(|given| given.resolve(&self.preprocessing.target, rows));
+        Ok(Settings {
+            hidden: options.hidden.0.clone(),
+            activation: options.activation.clone(),
+            loss: options.loss.or(start.map(|model| model.recipe().loss)),
+            class_weights: class_weights.transpose()?,
+            start: start.map(|model| model.network().clone()),
+            tile: options.tile,
+            seed: options.seed,
+        })
+    }
+}
+
+/// Reads the files that `options` names, trains a model and scores it.
+pub fn train(options: &TrainOptions) -> Result<Outcome> {
+    Problem::read(options)?.prepare()?.train(options, &mut ())
+}
