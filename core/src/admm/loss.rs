@@ -38,6 +38,11 @@ impl Loss {
     /// Records the step from the outputs `z` to `argmin over s of loss(s) + |s - z|^2`. It is exact
     /// for hinge and squared error. Cross-entropy is linearised, and its step doubled.
     pub fn proximal_step<'b>(self, z: Matrix<'b>, targets: Matrix<'b>) -> Scaled<'b> {
+        self.proximal_step_under(1.0, z, targets)
+    }
+
+    /// The same under the penalty `beta |s - z|^2`. Cross-entropy ignores `beta`.
+    pub fn proximal_step_under<'b>(self, beta: f64, z: Matrix<'b>, targets: Matrix<'b>) -> Scaled<'b> {
         match self {
             Self::CrossEntropy => {
                 // With a column for each row, maxima and sums are the kernels' own.
@@ -49,10 +54,10 @@ impl Loss {
             Self::Hinge => {
                 let sign_shift = ONE.log2() as u32;
                 let margin = z.multiply(targets, sign_shift, -ONE).clamping();
-                let shortfall = margin.map(-1.0, Merge::Max, 0.0).clamping().at_most(ONE / 2.0);
+                let shortfall = margin.map(-1.0, Merge::Max, 0.0).clamping().at_most(ONE / 2.0 / beta);
                 Scaled::new(shortfall.multiply(targets, sign_shift, 0.0), ONE.recip())
             }
-            Self::Squared => Scaled::new(z.scale_add(-1.0, targets), 0.5 / ONE),
+            Self::Squared => Scaled::new(z.scale_add(-1.0, targets), (1.0 + beta).recip() / ONE),
         }
     }
 }

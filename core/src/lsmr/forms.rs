@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{GolubKahan, Lanczos, Lsmr, Operator, UNIT, WordOperator};
-use crate::program::{FULL_SCALE, Matrix, Scalars, Scaled, safe_scale};
+use crate::program::{FULL_SCALE, Matrix, Scalars, ScalarsId, Scaled, safe_scale};
 
 /// How `min |A x - b|^2 + damp^2 |x|^2` is posed to LSMR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,8 @@ pub enum Damping {
     Absolute(f64),
     /// As a multiple of `|A|_F^2`.
     Relative(f64),
+    /// In squared words of `A`, as the program has computed it.
+    Stored(ScalarsId),
 }
 
 impl Damping {
@@ -38,6 +40,7 @@ impl Damping {
         match self {
             Self::Absolute(squared) => trace.builder().constant(squared),
             Self::Relative(share) => trace * share,
+            Self::Stored(id) => trace.builder().stored(id),
         }
     }
 }

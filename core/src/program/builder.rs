@@ -92,7 +92,7 @@ impl Builder {
         ScalarsId(scalars.len() - 1)
     }
 
-    fn stored(&self, id: ScalarsId) -> Scalars<'_> {
+    pub(crate) fn stored(&self, id: ScalarsId) -> Scalars<'_> {
         Scalars { builder: self, scalar: Scalar::Stored(id) }
     }
 
