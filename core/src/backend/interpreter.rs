@@ -31,6 +31,7 @@ impl Backend for Interpreter {
             matrices: matrices.collect(),
             scalars: program.scalars.iter().map(|decl| vec![0.0; decl.len]).collect(),
             routines: program.routines.iter().map(|ops| with_last_reads(program, ops)).collect(),
+            program: program.clone(),
             saturations: 0,
         }))
     }
@@ -56,6 +57,7 @@ struct State {
     matrices: Vec<Array2<f64>>,
     scalars: Vec<Vec<f64>>,
     routines: Vec<Vec<(Op, Vec<MatrixId>)>>,
+    program: Program,
     saturations: u64,
 }
 
@@ -131,7 +133,11 @@ impl State {
     }
 
     fn execute(&mut self, op: Op) {
+        let unrounded = self.program.lifetime(op.output()) == Lifetime::Sums;
         match op {
+            Op::Product { out, a, b, .. } if unrounded => {
+                self.matrices[out.0] = self.operand(a).dot(&self.operand(b))
+            }
             Op::Product { out, a, b, scale, bias } => {
                 let mut result = self.product(a, b, scale);
                 if let Some(bias) = bias {
@@ -163,7 +169,8 @@ impl State {
                     Reduction::Max => a.fold_axis(Axis(0), f64::MIN, |most, value| most.max(*value)),
                     Reduction::Dot(b) => (a * &self.matrices[b.0]).sum_axis(Axis(0)),
                 };
-                self.scalars[out.0] = exact.iter().map(|&value| self.real(value)).collect();
+                let round = |&value: &f64| if unrounded { value } else { self.real(value) };
+                self.scalars[out.0] = exact.iter().map(round).collect();
             }
             Op::Scalar { out, op, a, b } => {
                 for column in 0..self.scalars[out.0].len() {
@@ -223,6 +230,15 @@ impl Machine for State {
 
     fn read_scalars(&mut self, scalars: ScalarsId) -> Result<Vec<f64>> {
         Ok(self.scalars[scalars.0].clone())
+    }
+
+    fn read_sums(&mut self, slot: Slot, sums: &mut [i64]) -> Result<()> {
+        let copy = |(sum, &value): (&mut i64, &f64)| *sum = value as i64;
+        match slot {
+            Slot::Matrix(id) => sums.iter_mut().zip(&self.matrices[id.0]).for_each(copy),
+            Slot::Scalars(id) => sums.iter_mut().zip(&self.scalars[id.0]).for_each(copy),
+        }
+        Ok(())
     }
 
     fn counters(&mut self) -> Result<Counters> {

@@ -5,8 +5,8 @@ mod interpreter;
 pub use interpreter::Interpreter;
 use ndarray::{Array2, ArrayView2};
 
-use crate::Result;
-use crate::program::{MatrixId, Program, RoutineId, ScalarsId};
+use crate::program::{MatrixId, Program, RoutineId, ScalarsId, Slot};
+use crate::{Error, Result};
 
 /// The arithmetic of a back end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +35,12 @@ pub trait Backend {
     /// Readies `program` to run, with every variable zero. A back end that drives one device may
     /// refuse while an earlier machine is alive.
     fn load(&self, program: &Program) -> Result<Box<dyn Machine>>;
+
+    /// Like [`Backend::load`], where each of `per_row` has a row for each row of data. Ranks divide
+    /// those: each writes and gathers its [share](crate::train::Share::of), and all run in step.
+    fn load_shared(&self, program: &Program, _per_row: &[MatrixId]) -> Result<Box<dyn Machine>> {
+        self.load(program)
+    }
 }
 
 /// Rows of words from which a matrix is gathered.
@@ -106,6 +112,12 @@ pub trait Machine: Send {
 
     /// The values of a scalar variable.
     fn read_scalars(&mut self, scalars: ScalarsId) -> Result<Vec<f64>>;
+
+    /// Copies out a slot of [exact sums](crate::program::Lifetime::Sums), row after row. In floating
+    /// point, [`Machine::read`] and [`Machine::read_scalars`] give them instead.
+    fn read_sums(&mut self, _slot: Slot, _sums: &mut [i64]) -> Result<()> {
+        Err(Error::Failed("this back end cannot give exact sums, which ranks exchange".into()))
+    }
 
     /// What it has counted so far.
     fn counters(&mut self) -> Result<Counters>;

@@ -36,6 +36,9 @@ pub enum Lifetime {
     Variable,
     /// Written by the host before each run that reads it, so a device may double-buffer it.
     Input,
+    /// The exact sums of a product, whose scale is ignored and which has no bias, or of a sum or
+    /// inner product over rows. No operation reads them; the host does, before the next run.
+    Sums,
 }
 
 /// The shape of a matrix.

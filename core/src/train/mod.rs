@@ -1,12 +1,14 @@
 //! What all training methods share: settings, rows, their order, and when to stop.
 
+mod keeper;
 mod order;
 mod rows;
 mod settings;
 mod stopping;
 
+pub use keeper::Keeper;
 pub use order::TileOrder;
-pub use rows::{Rows, Shape};
+pub use rows::{Rows, Shape, Share};
 pub use settings::Settings;
 pub use stopping::{Trial, fit};
 
@@ -21,6 +23,17 @@ pub trait Method {
 
     /// Trains for `epochs` passes over `rows`.
     fn train(&self, rows: &mut dyn Rows, epochs: usize, observer: &mut dyn Observer) -> Result<Trained>;
+
+    /// Like [`Method::train`], from where `keeper` left off.
+    fn train_with(
+        &self,
+        _rows: &mut dyn Rows,
+        _epochs: usize,
+        _observer: &mut dyn Observer,
+        _keeper: &mut dyn Keeper,
+    ) -> Result<Trained> {
+        Err(Error::Invalid("only admm and admm-full keep checkpoints".into()))
+    }
 
     /// The run lengths that [`fit`] tries when it is given none, shortest first.
     fn epochs_to_try(&self, rows: usize) -> Vec<usize> {

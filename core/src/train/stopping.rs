@@ -6,7 +6,7 @@
 use ndarray::ArrayView1;
 use rand::{Rng, SeedableRng};
 
-use super::{Method, Observer, Rows, Shape, TileOrder, Trained};
+use super::{Method, Observer, Rows, Shape, Share, Trained};
 use crate::Result;
 use crate::backend::{Counters, Interpreter, Precision};
 use crate::dataset::{Dataset, ONE, Targets};
@@ -106,8 +106,8 @@ impl<'a> Split<'a> {
     fn error(&mut self, network: &Network, class_weights: Option<&[f64]>) -> Result<f64> {
         let mut predictor = Predictor::new(&Interpreter(Precision::Fixed), network, self.held.len())?;
         let (mut sum, mut count) = (0.0, 0.0);
-        for numbers in self.held.clone().chunks_mut(TileOrder::WINDOW / 4) {
-            let data = self.all.fetch(numbers)?;
+        for numbers in self.held.clone().chunks_mut(self.all.capacity().clamp(1, 4096)) {
+            let data = self.all.fetch_anywhere(numbers)?;
             let inputs: Vec<i16> =
                 numbers.iter().flat_map(|&row| row_of(&data.inputs, data.width, row)).copied().collect();
             for (outputs, &row) in predictor.outputs(&inputs)?.outer_iter().zip(&*numbers) {
@@ -158,6 +158,14 @@ impl Rows for Split<'_> {
 
     fn is_resident(&self) -> bool {
         self.all.is_resident()
+    }
+
+    fn capacity(&self) -> usize {
+        self.all.capacity()
+    }
+
+    fn share(&self) -> Share {
+        self.all.share()
     }
 
     fn fetch(&mut self, numbers: &mut [u32]) -> Result<&Dataset> {

@@ -14,7 +14,7 @@ use crate::arith::word::quantise;
 use crate::backend::{Backend, Machine, Table};
 use crate::dataset::{Dataset, Targets};
 use crate::network::Network;
-use crate::train::{Method, Observer, Progress, Rows, Settings, TileOrder, Trained, check_converged};
+use crate::train::{Keeper, Method, Observer, Progress, Rows, Settings, TileOrder, Trained, check_converged};
 
 /// The tiled schedule on a back end.
 pub struct Tiled<'a> {
@@ -84,7 +84,8 @@ impl Tiled<'_> {
             constants: Constants { trust, ..self.constants },
         };
         let step = sweep.record(self.backend.precision());
-        let mut machine = self.backend.load(&step.program)?;
+        let per_row: Vec<_> = [step.inputs, step.targets].into_iter().chain(step.row_weights).collect();
+        let mut machine = self.backend.load_shared(&step.program, &per_row)?;
         for (ids, layer) in step.layers.iter().zip(&start.layers) {
             ids.write(&mut *machine, layer)?;
         }
@@ -106,14 +107,26 @@ impl Method for Tiled<'_> {
     }
 
     fn train(&self, rows: &mut dyn Rows, epochs: usize, observer: &mut dyn Observer) -> Result<Trained> {
+        self.train_with(rows, epochs, observer, &mut ())
+    }
+
+    fn train_with(
+        &self,
+        rows: &mut dyn Rows,
+        epochs: usize,
+        observer: &mut dyn Observer,
+        keeper: &mut dyn Keeper,
+    ) -> Result<Trained> {
         self.constants.check()?;
         let start = self.settings.first_network(rows.shape())?;
         let mut order = TileOrder::new(rows.shape().rows, self.settings.tile, self.settings.seed);
         let total = order.tiles_in(epochs)?;
         let mut session = self.load(&start, rows, &order, total)?;
         let (stable, tile_rows) = (rows.is_resident(), order.tile_rows() as u64);
-        order.visit(rows, 0..total, |index, data, tile| {
+        let first = keeper.restore(&session.step.program, &mut *session.machine)?;
+        order.visit(rows, first..total, |index, data, tile| {
             session.sweep(data, stable, tile, 1.0 - index as f64 / total as f64)?;
+            keeper.reached(index + 1, &session.step.program, &mut *session.machine)?;
             let (done, network) = (index + 1, &mut || session.network(&start));
             observer.advanced(&mut Progress { done, total, rows_seen: done as u64 * tile_rows, network })
         })?;
