@@ -12,7 +12,9 @@ mod table;
 
 pub use error::{Error, Result};
 pub use options::{DataOptions, Decimal, Format, ReadOptions, Task};
-pub use prepare::{CLIP, Column, Examples, Goal, Preprocessing, Reason, Scaled, Target, Treatment, Truth};
+pub use prepare::{
+    CLIP, Column, Examples, Goal, Preprocessing, Reason, Scaled, Target, TrainingRows, Treatment, Truth,
+};
 pub use read::{Matrix, open_text, read_matrix};
 pub use table::Table;
 

@@ -138,10 +138,10 @@ impl<'a> Encoder<'a> {
         Ok(words)
     }
 
-    /// Groups the blocks into batches that take little memory.
-    pub fn batches(&self, rows: &Rows) -> Vec<Range<usize>> {
+    /// Groups `blocks` into batches that take little memory.
+    pub fn batches(&self, rows: &Rows, blocks: Range<usize>) -> Vec<Range<usize>> {
         let (mut batches, mut words) = (Vec::<Range<usize>>::new(), 0);
-        for (index, count) in rows.counts.iter().enumerate() {
+        for (index, count) in blocks.clone().zip(&rows.counts[blocks]) {
             words += count * self.width;
             match batches.last_mut() {
                 Some(batch) if words <= BATCH_WORDS => batch.end += 1,
@@ -160,7 +160,7 @@ impl<'a> Encoder<'a> {
         rows: &Rows,
         mut visit: impl FnMut(&[i16]) -> Result<(), E>,
     ) -> Result<Vec<String>, E> {
-        for batch in self.batches(rows) {
+        for batch in self.batches(rows, 0..rows.counts.len()) {
             visit(&self.encode(rows, batch)?)?;
         }
         Ok(self.notes())

@@ -8,6 +8,7 @@ mod goal;
 mod kernels;
 mod levels;
 mod scale;
+mod stream;
 mod survey;
 mod targets;
 mod typing;
@@ -15,6 +16,7 @@ mod typing;
 pub use goal::Goal;
 pub(crate) use goal::TARGET_NAMES;
 pub(crate) use levels::{Levels, Lookup, loosely};
+pub use stream::TrainingRows;
 pub use targets::{Examples, Truth};
 
 use crate::Task;

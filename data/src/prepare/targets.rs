@@ -114,7 +114,7 @@ impl<'a> TargetReader<'a> {
     }
 
     /// The targets of the rows in `blocks`, as training takes them.
-    fn words(&self, blocks: Range<usize>) -> Result<Targets> {
+    pub fn words(&self, blocks: Range<usize>) -> Result<Targets> {
         match self.target {
             Target::Classes { classes, .. } => match self.labels(blocks, classes)? {
                 (labels, _) if labels.contains(&Truth::UNSEEN) => Err(self.unseen_label(classes)),

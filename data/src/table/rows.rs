@@ -65,6 +65,18 @@ impl<'a> Rows<'a> {
         self.counts[blocks.clone()].iter().sum()
     }
 
+    /// The blocks in which the numbered rows lie.
+    pub fn blocks_with(&self, rows: &Range<usize>) -> Range<usize> {
+        let ends = || {
+            self.counts.iter().scan(0, |end, count| {
+                *end += count;
+                Some(*end)
+            })
+        };
+        let last = ends().take_while(|&end| end < rows.end).count();
+        ends().take_while(|&end| end <= rows.start).count()..self.counts.len().min(last + 1)
+    }
+
     pub fn block(&self, index: usize) -> Result<Cow<'a, Block>> {
         let block = self.table.store.get(index)?;
         if block.rows() == self.counts[index] {

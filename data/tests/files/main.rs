@@ -5,6 +5,7 @@ mod columns;
 mod faults;
 mod properties;
 mod scaling;
+mod streaming;
 mod tables;
 
 use clap::Parser;

@@ -1,0 +1,201 @@
+//! Training rows: in memory if the budget allows, otherwise in a temporary file.
+
+use super::Preprocessing;
+use super::targets::TargetReader;
+use crate::Task;
+use crate::error::{Result, bail};
+use crate::table::{Spill, Table};
+use gradless_core::dataset::{Dataset, Targets};
+use gradless_core::train::{self, Shape, Share};
+use std::ops::Range;
+
+/// Rows this close together are read in one call, along with those between them.
+const NEAR: u32 = 4;
+
+/// The most words read in one call.
+const LONGEST_READ: usize = 1 << 16;
+
+/// The encoded rows that training draws on. Where they are kept changes no bit of the result.
+#[derive(Debug)]
+pub struct TrainingRows {
+    shape: Shape,
+    share: Share,
+    /// The rows that this process keeps.
+    held: Range<usize>,
+    /// All of those, or those last fetched from the file.
+    data: Dataset,
+    file: Option<RowFile>,
+    class_counts: Vec<usize>,
+}
+
+/// Rows on disk: each is its input words, then its label or target words.
+#[derive(Debug)]
+struct RowFile {
+    spill: Spill,
+    /// Words in a row.
+    length: usize,
+    /// The rows that one fetch may bring in.
+    capacity: usize,
+    buffer: Vec<i16>,
+}
+
+/// The targets of some rows as words, whichever their kind.
+fn words_of(targets: &Targets) -> &[i16] {
+    match targets {
+        Targets::Classes { labels, .. } => bytemuck::cast_slice(labels),
+        Targets::Values { words, .. } => words,
+    }
+}
+
+/// Makes room in `targets` for `length` words.
+fn resized(targets: &mut Targets, length: usize) -> &mut [i16] {
+    match targets {
+        Targets::Classes { labels, .. } => {
+            labels.resize(length, 0);
+            bytemuck::cast_slice_mut(labels)
+        }
+        Targets::Values { words, .. } => {
+            words.resize(length, 0);
+            words
+        }
+    }
+}
+
+impl RowFile {
+    fn append(&mut self, data: &Dataset) -> Result<()> {
+        let targets = words_of(&data.targets).chunks_exact(self.length - data.width);
+        self.buffer.clear();
+        for (inputs, targets) in data.inputs.chunks_exact(data.width).zip(targets) {
+            self.buffer.extend_from_slice(inputs);
+            self.buffer.extend_from_slice(targets);
+        }
+        self.spill.append(bytemuck::cast_slice(&self.buffer)).map(drop)
+    }
+
+    /// Replaces `data` with the numbered rows, in that order.
+    fn read(&mut self, numbers: &[u32], data: &mut Dataset) -> Result<()> {
+        let (length, width) = (self.length, data.width);
+        data.inputs.resize(numbers.len() * width, 0);
+        let targets = resized(&mut data.targets, numbers.len() * (length - width));
+        let mut places = data.inputs.chunks_exact_mut(width).zip(targets.chunks_exact_mut(length - width));
+        let runs = numbers.chunk_by(|&a, &b| a < b && b - a <= NEAR);
+        for run in runs.flat_map(|run| run.chunks(LONGEST_READ.div_ceil(length))) {
+            let (first, last) = (run[0] as usize, run[run.len() - 1] as usize);
+            self.buffer.resize((last + 1 - first) * length, 0);
+            self.spill.read((2 * first * length) as u64, bytemuck::cast_slice_mut(&mut self.buffer))?;
+            for (&number, (inputs, targets)) in run.iter().zip(&mut places) {
+                let row = &self.buffer[(number as usize - first) * length..][..length];
+                inputs.copy_from_slice(&row[..width]);
+                targets.copy_from_slice(&row[width..]);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl TrainingRows {
+    /// How many rows each class has; empty for regression.
+    pub fn class_counts(&self) -> &[usize] {
+        &self.class_counts
+    }
+}
+
+impl train::Rows for TrainingRows {
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    fn is_resident(&self) -> bool {
+        self.file.is_none()
+    }
+
+    fn capacity(&self) -> usize {
+        self.file.as_ref().map_or(usize::MAX, |file| file.capacity)
+    }
+
+    fn share(&self) -> Share {
+        self.share
+    }
+
+    fn fetch(&mut self, numbers: &mut [u32]) -> gradless_core::Result<&Dataset> {
+        let failed = gradless_core::Error::Failed;
+        if self.share != Share::WHOLE {
+            for number in &mut *numbers {
+                if !self.held.contains(&(*number as usize)) {
+                    return Err(failed(format!("rank {} does not hold row {number}", self.share.rank)));
+                }
+                *number -= self.held.start as u32;
+            }
+        }
+        if let Some(file) = &mut self.file {
+            file.read(numbers, &mut self.data).map_err(|error| failed(error.to_string()))?;
+            numbers.iter_mut().zip(0..).for_each(|(number, place)| *number = place);
+        }
+        Ok(&self.data)
+    }
+}
+
+/// Drops all but the `kept` rows.
+fn keep(data: &mut Dataset, kept: Range<usize>) {
+    fn trim<T>(items: &mut Vec<T>, kept: &Range<usize>, width: usize) {
+        items.truncate(kept.end * width);
+        items.drain(..kept.start * width);
+    }
+    trim(&mut data.inputs, &kept, data.width);
+    match &mut data.targets {
+        Targets::Classes { labels, .. } => trim(labels, &kept, 1),
+        Targets::Values { words, width } => trim(words, &kept, *width),
+    }
+}
+
+impl Preprocessing {
+    /// The rows of `table` that have a target, ready to train on within the table's memory budget.
+    pub fn training_rows(&self, table: &Table) -> Result<TrainingRows> {
+        self.share_of_rows(table, Share::WHOLE, 1)
+    }
+
+    /// Like [`Self::training_rows`], but keeps only what one rank needs for its share of each `tile`.
+    pub fn share_of_rows(&self, table: &Table, share: Share, tile: usize) -> Result<TrainingRows> {
+        let (reader, mut encoder) = TargetReader::with_encoder(self, table)?;
+        let (rows, length) = (reader.rows.len(), encoder.width + reader.rows.targets.len());
+        if u32::try_from(rows).is_err() {
+            bail!("{}: {rows} rows are more than the limit of {}", table.schema.source, u32::MAX);
+        }
+        let (held, room) = (share.held(rows, tile), table.schema.budget - table.schema.room());
+        let capacity = (room / (2 * length) as u64) as usize;
+        let mut file = match held.len() > capacity {
+            true => Some(RowFile { spill: Spill::new()?, length, capacity, buffer: Vec::new() }),
+            false => None,
+        };
+        let blocks = reader.rows.blocks_with(&held);
+        let batches = match file {
+            Some(_) => encoder.batches(&reader.rows, blocks.clone()),
+            None => vec![blocks.clone()],
+        };
+
+        let classes = (self.target.task() == Task::Classify).then(|| self.outputs());
+        let mut class_counts = vec![0; classes.unwrap_or(0)];
+        let mut count = |targets: &Targets| {
+            if let Targets::Classes { labels, .. } = targets {
+                labels.iter().for_each(|&label| class_counts[usize::from(label)] += 1);
+            }
+        };
+        for others in [0..blocks.start, blocks.end..reader.rows.counts.len()] {
+            for batch in encoder.batches(&reader.rows, others) {
+                count(&reader.words(batch)?);
+            }
+        }
+        let mut data = reader.dataset(&mut encoder, 0..0)?;
+        let mut first = reader.rows.count_in(&(0..blocks.start));
+        for batch in batches {
+            data = reader.dataset(&mut encoder, batch)?;
+            count(&data.targets);
+            let end = first + data.rows();
+            keep(&mut data, held.start.saturating_sub(first)..held.end.min(end) - first);
+            file.as_mut().map(|file| file.append(&data)).transpose()?;
+            first = end;
+        }
+        let shape = Shape { rows, inputs: encoder.width, outputs: self.outputs(), classes };
+        Ok(TrainingRows { shape, share, held, data, file, class_counts })
+    }
+}
