@@ -11,6 +11,10 @@ pub struct Faults {
     pub per_byte: f64,
     /// The same for an Ethernet frame.
     pub per_frame: f64,
+    /// The board loses power once, when the host has sent this many bytes.
+    pub reset_after: Option<u64>,
+    /// The board stops for good when the host has sent this many bytes.
+    pub silence_after: Option<u64>,
     /// Seeds the choices.
     pub seed: u64,
 }

@@ -4,7 +4,6 @@ use gradless_hdl::board::{Build, LINE_MHZ};
 use gradless_hdl::verilog::Design;
 use gradless_sim::{Error, Model, Port};
 use std::collections::VecDeque;
-use std::path::Path;
 
 const PREAMBLE: [u8; 8] = [0x55, 0x55, 0x55, 0x55, 0x55, 0x55, 0x55, 0xd5];
 const GAP: usize = 12;
@@ -71,8 +70,8 @@ pub fn unseal(line: &[u8]) -> Option<&[u8]> {
 
 impl Bench {
     /// Powers up `top`, which `build` made.
-    pub fn new(build: &Build, top: &Design, trace: Option<&Path>) -> Result<Self, Error> {
-        let mut model = Model::new(top, trace)?;
+    pub fn new(build: &Build, top: &Design) -> Result<Self, Error> {
+        let mut model = Model::new(top, None)?;
         let mut bench = Self {
             serial_in: VecDeque::new(),
             serial_out: VecDeque::new(),

@@ -57,6 +57,8 @@ pub struct Response {
     pub limit: u16,
     /// How many reply words the core has produced.
     pub produced: u16,
+    /// See [`gradless_hdl::board::Board::nameplate`].
+    pub nameplate: u32,
     /// The reply words that the request fetched.
     pub payload: Vec<u8>,
 }
@@ -75,6 +77,7 @@ impl Response {
             expected: word(2),
             limit: word(3) as u16,
             produced: (word(3) >> 16) as u16,
+            nameplate: word(4),
             payload: payload.to_vec(),
         })
     }

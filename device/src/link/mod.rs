@@ -11,7 +11,9 @@ pub use session::{Session, Transport};
 pub use udp::Udp;
 pub(crate) use udp::nothing_came;
 
+use gradless_hdl::board::Board;
 use gradless_hdl::link::VERSION;
+use std::time::Duration;
 
 /// Why a link failed. After any of these, only [`Link::reset`] makes it usable again.
 #[derive(Debug, thiserror::Error)]
@@ -66,15 +68,20 @@ pub trait Link: Send {
     fn bytes_per_second(&self) -> Option<f64> {
         None
     }
+
+    /// The board at the far end, with its bitstream's clock.
+    fn board(&self) -> Option<Board> {
+        None
+    }
 }
 
 /// Shakes hands with a board at `device`: a serial port's path, or `udp://HOST:PORT`.
 ///
-/// `baud` matters to a serial port alone. The core is reset.
-pub fn open(device: &str, baud: u32) -> Result<Box<dyn Link>, LinkError> {
+/// `baud` matters to a serial port alone. The core is reset, and is given up after `silence`.
+pub fn open(device: &str, baud: u32, silence: Duration) -> Result<Box<dyn Link>, LinkError> {
     let failed = |error| LinkError::Open(device.to_owned(), error);
     Ok(match device.strip_prefix("udp://") {
-        Some(address) => Box::new(Session::open(Udp::connect(address).map_err(failed)?)?),
-        None => Box::new(Session::open(Serial::open(device, baud).map_err(failed)?)?),
+        Some(address) => Box::new(Session::open(Udp::connect(address).map_err(failed)?, silence)?),
+        None => Box::new(Session::open(Serial::open(device, baud).map_err(failed)?, silence)?),
     })
 }

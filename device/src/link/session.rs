@@ -6,6 +6,7 @@
 
 use super::frame::{Request, Response};
 use super::{Link, LinkError};
+use gradless_hdl::board::Board;
 use gradless_hdl::link::{VERSION, WINDOW};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -13,7 +14,6 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-const SILENCE: Duration = Duration::from_secs(5);
 /// Longer than any command takes, even under emulation.
 const STALL: Duration = Duration::from_secs(300);
 const LONGEST_PROBE_INTERVAL: Duration = Duration::from_millis(100);
@@ -66,6 +66,7 @@ pub struct Session<T> {
     streams: Streams,
     silence: Duration,
     retransmissions: u64,
+    nameplate: u32,
 }
 
 /// Whether `a` comes before `b`, among numbers that wrap.
@@ -79,13 +80,8 @@ fn advance(position: &mut u64, report: u16) {
 }
 
 impl<T: Transport> Session<T> {
-    /// Shakes hands, which resets the core.
-    pub fn open(transport: T) -> Result<Self, LinkError> {
-        Self::open_with_silence(transport, SILENCE)
-    }
-
-    /// As [`open`](Self::open), but gives the device up after `silence` instead of five seconds.
-    pub fn open_with_silence(transport: T, silence: Duration) -> Result<Self, LinkError> {
+    /// Shakes hands, which resets the core. From then on the device is given up after `silence`.
+    pub fn open(transport: T, silence: Duration) -> Result<Self, LinkError> {
         let mut random = Pcg32::from_os_rng();
         let ticket = random.random();
         let mut session = Self {
@@ -96,6 +92,7 @@ impl<T: Transport> Session<T> {
             streams: Streams::default(),
             silence,
             retransmissions: 0,
+            nameplate: 0,
         };
         session.reset()?;
         Ok(session)
@@ -242,7 +239,8 @@ impl<T: Transport> Session<T> {
         self.awaited_ticket = self.next_ticket;
         for _ in 0..4 * WINDOW {
             transmit(&mut self.transport, &mut self.next_ticket, &request)?;
-            request.sequence = self.listen(&request)?.expected;
+            let response = self.listen(&request)?;
+            (request.sequence, self.nameplate) = (response.expected, response.nameplate);
             if request.sequence == fresh {
                 self.streams = Streams { next_sequence: fresh, ..Streams::default() };
                 return Ok(());
@@ -279,5 +277,9 @@ impl<T: Transport> Link for Session<T> {
 
     fn bytes_per_second(&self) -> Option<f64> {
         Some(self.transport.bytes_per_second())
+    }
+
+    fn board(&self) -> Option<Board> {
+        Board::from_nameplate(self.nameplate)
     }
 }

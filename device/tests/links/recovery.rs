@@ -13,7 +13,7 @@ use std::thread;
 use std::time::Duration;
 
 fn connect(board: &Direct) -> Session<Direct> {
-    Session::open_with_silence(board.clone(), PATIENCE).unwrap()
+    Session::open(board.clone(), PATIENCE).unwrap()
 }
 
 fn round_trip(link: &mut dyn Link) -> Result<(), LinkError> {
@@ -61,7 +61,7 @@ fn a_second_host_displaces_the_first() {
 #[test]
 fn silence_is_an_error() {
     let board = Direct::new(Faults::default());
-    let mut session = Session::open_with_silence(board.clone(), Duration::from_secs(1)).unwrap();
+    let mut session = Session::open(board.clone(), Duration::from_secs(1)).unwrap();
     *board.0.lock().unwrap() = None;
     assert!(matches!(round_trip(&mut session), Err(LinkError::Silent(1))));
     assert!(matches!(session.reset(), Err(LinkError::Absent(1))));
@@ -91,7 +91,7 @@ fn the_host_refuses_another_version() {
         newer_board.send_to(&response, host).unwrap();
         newer_board
     });
-    assert!(matches!(link::open(&device, DEFAULT_BAUD), Err(LinkError::Version(9))));
+    assert!(matches!(link::open(&device, DEFAULT_BAUD, PATIENCE), Err(LinkError::Version(9))));
     answering.join().unwrap();
 }
 

@@ -1,6 +1,6 @@
 //! Emulated boards for the tests.
 
-use gradless_device::emulate::{Bench, Cabled, Faults, Server};
+use gradless_device::emulate::{Cabled, Faults, Server};
 use gradless_device::link::{Link, Transport, Udp};
 use gradless_hdl::board::{Board, Build};
 use gradless_hdl::link::MAX_PAYLOAD;
@@ -53,7 +53,7 @@ pub static ECPIX5: LazyLock<Top> =
 pub static ULX3S: LazyLock<Top> = LazyLock::new(|| top(Build::new(Board::named("ulx3s").unwrap())));
 
 pub fn power_up((build, design): &Top, faults: Faults) -> Cabled {
-    Cabled::new(build, Bench::new(build, design, None).unwrap(), faults)
+    Cabled::new(build, design, faults).unwrap()
 }
 
 pub fn noise(seed: u64, length: usize) -> Vec<u8> {

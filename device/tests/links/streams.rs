@@ -15,7 +15,10 @@ fn the_tops_pass_lint() {
 fn both_ports_work_through_the_operating_system() {
     let board = Served::new(power_up(&ECPIX5, Faults::default()));
     for device in board.devices.iter().cycle().take(4) {
-        check_echo(link::open(device, DEFAULT_BAUD).unwrap().as_mut(), 1500);
+        let mut link = link::open(device, DEFAULT_BAUD, PATIENCE).unwrap();
+        check_echo(link.as_mut(), 1500);
+        let board = link.board().unwrap();
+        assert_eq!((board.name, board.clock_mhz), ("ecpix5", ECPIX5.0.board.clock_mhz));
     }
 }
 
@@ -26,7 +29,7 @@ fn the_uart_tolerates_a_rate_that_is_three_percent_off() {
         board.bench.detune_uart(ratio);
         let board = Served::new(board);
         let port = Serial::open(&board.devices[0], DEFAULT_BAUD).unwrap();
-        let mut session = Session::open_with_silence(port, PATIENCE).unwrap();
+        let mut session = Session::open(port, PATIENCE).unwrap();
         check_echo(&mut session, 600);
         assert_eq!(session.retransmissions(), 0);
     }
@@ -37,7 +40,7 @@ fn faulty_bytes_change_nothing() {
     let faults = Faults { per_byte: 4e-4, seed: 1, ..Faults::default() };
     let board = Served::new(power_up(&ECPIX5, faults));
     let port = Serial::open(&board.devices[0], DEFAULT_BAUD).unwrap();
-    let mut session = Session::open_with_silence(port, PATIENCE).unwrap();
+    let mut session = Session::open(port, PATIENCE).unwrap();
     check_echo(&mut session, 3000);
     assert!(session.retransmissions() > 0);
 }
@@ -47,7 +50,7 @@ fn faulty_frames_change_nothing() {
     // The first run takes the 16-bit positions past their wrap.
     for (seed, per_frame, words) in [(1, 0.02, 70_000), (2, 0.1, 12_000), (3, 0.3, 4000)] {
         let board = Direct::new(Faults { per_frame, seed, ..Faults::default() });
-        let mut session = Session::open_with_silence(board, PATIENCE).unwrap();
+        let mut session = Session::open(board, PATIENCE).unwrap();
         check_echo(&mut session, words);
         assert!(session.retransmissions() > 0);
     }
@@ -56,7 +59,7 @@ fn faulty_frames_change_nothing() {
 #[test]
 fn the_window_fills_the_gigabit_line() {
     let board = Direct::new(Faults::default());
-    let mut session = Session::open_with_silence(board.clone(), PATIENCE).unwrap();
+    let mut session = Session::open(board.clone(), PATIENCE).unwrap();
     let commands = [&MUTE[..], &noise(1, 400_000), &MUTE].concat();
     let start = board.with(|board| board.bench.cycles);
     session.send(&commands).unwrap();

@@ -93,7 +93,7 @@ fn the_clock_crossing_keeps_order() {
 fn the_endpoint_keeps_its_handshakes() {
     let buffers = Buffers { command_bits: 3, reply_bits: 3 };
     prove(
-        Endpoint::new(buffers),
+        Endpoint::new(buffers, 0),
         include_str!("endpoint.sv"),
         REACHABILITY,
         ("restarting$d = 32'h3f", "restarting$d = 32'h23"),

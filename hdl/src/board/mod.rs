@@ -25,6 +25,8 @@ const MAX_CLOCK_MHZ: u32 = 400;
 #[derive(Clone, Copy, Debug)]
 pub struct Board {
     pub name: &'static str,
+    /// What its bitstreams call it. A number is never reused.
+    pub number: u16,
     /// nextpnr's arguments for the FPGA.
     pub part: &'static str,
     /// openFPGALoader's name for the board.
@@ -44,6 +46,7 @@ pub struct Board {
 
 const ULX3S: Board = Board {
     name: "ulx3s",
+    number: 2,
     part: "--85k --package CABGA381 --speed 6",
     programmer: "ulx3s",
     constraints: include_str!("../../../constraints/ulx3s.lpf"),
@@ -60,6 +63,7 @@ const ULX3S: Board = Board {
 pub const BOARDS: [Board; 4] = [
     Board {
         name: "ecpix5",
+        number: 1,
         part: "--um5g-85k --package CABGA554 --speed 8",
         programmer: "ecpix5",
         constraints: include_str!("../../../constraints/ecpix5.lpf"),
@@ -74,6 +78,7 @@ pub const BOARDS: [Board; 4] = [
     ULX3S,
     Board {
         name: "ulx3s-45f",
+        number: 3,
         part: "--45k --package CABGA381 --speed 6",
         multipliers: 72,
         block_rams: 108,
@@ -81,6 +86,7 @@ pub const BOARDS: [Board; 4] = [
     },
     Board {
         name: "ulx3s-25f",
+        number: 4,
         part: "--25k --package CABGA381 --speed 6",
         multipliers: 28,
         block_rams: 56,
@@ -110,5 +116,16 @@ impl Board {
     pub fn named(name: &str) -> Result<Self, BoardError> {
         let board = BOARDS.into_iter().find(|board| board.name == name);
         board.ok_or_else(|| BoardError::Unknown(name.to_owned()))
+    }
+
+    /// The word by which a bitstream tells the host its board and clock.
+    pub fn nameplate(&self) -> u32 {
+        u32::from(self.number) << 16 | self.clock_mhz
+    }
+
+    /// The board that sent `nameplate`, at the clock that it was built for.
+    pub fn from_nameplate(nameplate: u32) -> Option<Self> {
+        let board = BOARDS.into_iter().find(|board| u32::from(board.number) == nameplate >> 16)?;
+        Some(Self { clock_mhz: nameplate & 0xffff, ..board })
     }
 }

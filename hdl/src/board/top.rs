@@ -86,7 +86,7 @@ impl System {
         Self {
             pll: Pll::new(dividers),
             serial: SerialPort::new(build.cycles_per_bit()),
-            endpoint: Endpoint::new(build.buffers()),
+            endpoint: Endpoint::new(build.buffers(), build.board.nameplate()),
             socket: Socket { _module: core.top.clone(), ..Socket::default() },
             inverted_leds: constant(if build.board.leds_active_low { 15_u8 } else { 0 }),
             ..Self::default()

@@ -67,10 +67,11 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(buffers: Buffers) -> Self {
+    /// Every response carries `nameplate`.
+    pub fn new(buffers: Buffers, nameplate: u32) -> Self {
         Self {
             receiver: Receiver::new(),
-            responder: Responder::new(),
+            responder: Responder::new(nameplate),
             command_ring: Ring::new(buffers.command_bits),
             reply_ring: Ring::new(buffers.reply_bits),
             command_words: constant(1_u32 << buffers.command_bits),

@@ -26,7 +26,7 @@ pub const RESPONSE: u8 = b'g';
 /// Words before a request's payload.
 pub const REQUEST_HEADER: usize = 5;
 /// Words before a response's payload.
-pub const RESPONSE_HEADER: usize = 4;
+pub const RESPONSE_HEADER: usize = 5;
 /// The most payload words in a frame: with its headers, one fits an Ethernet MTU of 1,500 bytes.
 pub const MAX_PAYLOAD: usize = 360;
 /// How many requests may wait for their responses.

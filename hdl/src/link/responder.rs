@@ -13,6 +13,7 @@ enum Part {
     Ticket,
     Expected,
     Status,
+    Nameplate,
     Payload,
     Drain,
     Done,
@@ -43,11 +44,13 @@ pub struct Responder {
     crc: Crc<32>,
     out: Skid<Word>,
     opening: Setting<Word>,
+    nameplate: Setting<Word>,
 }
 
 impl Responder {
-    pub fn new() -> Self {
-        Self { opening: constant(u16::from_le_bytes([RESPONSE, VERSION])), ..Self::default() }
+    pub fn new(nameplate: u32) -> Self {
+        let opening = constant(u16::from_le_bytes([RESPONSE, VERSION]));
+        Self { opening, nameplate: constant(nameplate), ..Self::default() }
     }
 }
 
@@ -102,6 +105,10 @@ impl Logic for Responder {
                 Part::Status => {
                     self.word.d.next = bit_cast::<32, 16>(self.limit.val())
                         | (bit_cast::<32, 16>(self.produced.val()) << 16);
+                    self.part.d.next = Part::Nameplate;
+                }
+                Part::Nameplate => {
+                    self.word.d.next = self.nameplate.val();
                     self.part.d.next = Part::Payload;
                 }
                 Part::Payload => {
