@@ -76,6 +76,8 @@ pub const SCALAR_WRITE: usize = SCALAR_READ + SCALAR_FETCH + FLOAT + 1;
 /// When the first staged scalar is written.
 pub const STAGED: usize = SCALAR_READ + SCALAR_FETCH + DECODE;
 
+/// The cycles that a run takes beyond its slots and their pauses.
+pub const LAUNCH: usize = 3;
 /// From a program's last write until its saturations are counted.
 pub const TALLY: usize = 8;
 
