@@ -4,6 +4,7 @@ pub mod backend;
 #[doc(hidden)]
 pub mod commands;
 mod evaluation;
+pub mod link;
 pub mod method;
 mod model;
 mod output;

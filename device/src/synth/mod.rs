@@ -5,7 +5,7 @@ mod harness;
 mod report;
 pub mod tools;
 
-pub use bitstream::{pack, route_board};
+pub use bitstream::{check_bitstream, pack, route_board, work_directory};
 pub use harness::time_block;
 pub use report::{ClockReport, Report, Usage};
 
@@ -33,8 +33,15 @@ pub enum SynthError {
     #[error("the design uses {0}, which nextpnr does not time")]
     Untimed(String),
     /// A clock misses its frequency.
-    #[error("timing fails: {} reaches {:.1} MHz of {:.1}", .0.name, .0.fmax_mhz, .0.required_mhz)]
+    #[error("timing fails: {} reaches {:.1} MHz of {:.1}; another seed or a lower clock may pass",
+        .0.name, .0.fmax_mhz, .0.required_mhz)]
     Timing(ClockReport),
+    /// A file does not begin as ecppack's do.
+    #[error("it is not an ECP5 bitstream")]
+    NoBitstream,
+    /// A bitstream is for another FPGA.
+    #[error("it was built for the {0}, and this board has the {1}")]
+    OtherChip(String, &'static str),
     /// A tool's report was not as expected.
     #[error("cannot read a tool's report: {0}")]
     Report(#[from] serde_json::Error),

@@ -27,7 +27,9 @@ pub struct Board {
     pub name: &'static str,
     /// What its bitstreams call it. A number is never reused.
     pub number: u16,
-    /// nextpnr's arguments for the FPGA.
+    /// The FPGA, as a bitstream's header names it.
+    pub chip: &'static str,
+    /// nextpnr's arguments for it.
     pub part: &'static str,
     /// openFPGALoader's name for the board.
     pub programmer: &'static str,
@@ -47,6 +49,7 @@ pub struct Board {
 const ULX3S: Board = Board {
     name: "ulx3s",
     number: 2,
+    chip: "LFE5U-85F-6CABGA381",
     part: "--85k --package CABGA381 --speed 6",
     programmer: "ulx3s",
     constraints: include_str!("../../../constraints/ulx3s.lpf"),
@@ -64,6 +67,7 @@ pub const BOARDS: [Board; 4] = [
     Board {
         name: "ecpix5",
         number: 1,
+        chip: "LFE5UM5G-85F-8CABGA554",
         part: "--um5g-85k --package CABGA554 --speed 8",
         programmer: "ecpix5",
         constraints: include_str!("../../../constraints/ecpix5.lpf"),
@@ -79,6 +83,7 @@ pub const BOARDS: [Board; 4] = [
     Board {
         name: "ulx3s-45f",
         number: 3,
+        chip: "LFE5U-45F-6CABGA381",
         part: "--45k --package CABGA381 --speed 6",
         multipliers: 72,
         block_rams: 108,
@@ -87,6 +92,7 @@ pub const BOARDS: [Board; 4] = [
     Board {
         name: "ulx3s-25f",
         number: 4,
+        chip: "LFE5U-25F-6CABGA381",
         part: "--25k --package CABGA381 --speed 6",
         multipliers: 28,
         block_rams: 56,

@@ -1,8 +1,12 @@
 //! The command line: a file for each subcommand.
 
+mod board;
 mod completions;
+mod emulate;
+mod flash;
 mod predict;
 mod progress;
+mod synth;
 mod train;
 
 use std::process::ExitCode;
@@ -16,6 +20,9 @@ use clap::Parser;
 enum Command {
     Train(train::Arguments),
     Predict(predict::Arguments),
+    Synth(synth::Arguments),
+    Flash(flash::Arguments),
+    Emulate(emulate::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -32,6 +39,9 @@ pub fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Train(arguments) => arguments.run(),
         Command::Predict(arguments) => arguments.run(),
+        Command::Synth(arguments) => arguments.run(),
+        Command::Flash(arguments) => arguments.run(),
+        Command::Emulate(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
     };
     match result {
