@@ -1,0 +1,4 @@
+//! Runs the `gradless` command as its users do.
+
+mod support;
+mod train;
