@@ -1,7 +1,9 @@
 //! What runs a [`Program`].
 
+mod cpu;
 mod interpreter;
 
+pub use cpu::{Cpu, InstructionSet};
 pub use interpreter::Interpreter;
 use ndarray::{Array2, ArrayView2};
 

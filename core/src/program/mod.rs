@@ -92,10 +92,15 @@ impl Program {
         }
     }
 
-    /// The slots whose values are all that one run hands to the next.
-    pub fn variables(&self) -> impl Iterator<Item = Slot> {
+    /// Every matrix and every row of scalars.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
         let matrices = (0..self.matrices.len()).map(|id| Slot::Matrix(MatrixId(id)));
         let scalars = (0..self.scalars.len()).map(|id| Slot::Scalars(ScalarsId(id)));
-        matrices.chain(scalars).filter(|&slot| self.lifetime(slot) == Lifetime::Variable)
+        matrices.chain(scalars)
+    }
+
+    /// The slots whose values are all that one run hands to the next.
+    pub fn variables(&self) -> impl Iterator<Item = Slot> {
+        self.slots().filter(|&slot| self.lifetime(slot) == Lifetime::Variable)
     }
 }

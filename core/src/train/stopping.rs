@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng};
 
 use super::{Method, Observer, Rows, Shape, Share, Trained};
 use crate::Result;
-use crate::backend::{Counters, Interpreter, Precision};
+use crate::backend::{Counters, Cpu};
 use crate::dataset::{Dataset, ONE, Targets};
 use crate::network::{Network, Predictor};
 
@@ -104,7 +104,7 @@ impl<'a> Split<'a> {
 
     /// Scores on the CPU whatever the back end, which gives the same bits.
     fn error(&mut self, network: &Network, class_weights: Option<&[f64]>) -> Result<f64> {
-        let mut predictor = Predictor::new(&Interpreter(Precision::Fixed), network, self.held.len())?;
+        let mut predictor = Predictor::new(&Cpu::new(1), network, self.held.len())?;
         let (mut sum, mut count) = (0.0, 0.0);
         for numbers in self.held.clone().chunks_mut(self.all.capacity().clamp(1, 4096)) {
             let data = self.all.fetch_anywhere(numbers)?;

@@ -1,0 +1,247 @@
+//! The matrix product `a'b`, from exact sums.
+//!
+//! Sums are taken in 32 bits over as many chunks of rows as Cauchy-Schwarz proves safe, which is
+//! usually all of them. Otherwise those partial sums are added in 64 bits. Neither changes a bit.
+
+use std::ops::Range;
+
+use super::super::task::{CHUNK, Extent, Kernel, LANES, SCALAR_LINES as PANELS, STRIP};
+use super::Call;
+use super::memory::{Line, each_lane, pair};
+use super::strip::{Extremes, Strip};
+use super::vector::Vector;
+use crate::arith::word::{product_shift, round_shift};
+
+/// 2^31, less room for a bias and for the rounding of the bounds.
+const SAFE: f32 = 2.1e9;
+/// Chunks over which any words times any bytes sum within 32 bits.
+const BYTE_CHUNKS: usize = 4;
+
+/// Stores, for each chunk of a strip, a bound on the norms of its columns.
+#[inline(always)]
+pub fn bound<V: Vector>(call: Call) {
+    const BITS: u32 = 13;
+    let (strip, chunks) = (call.strip(0), call.task.extent.chunks());
+    let out = &call.memory[call.task.out..][..chunks.div_ceil(LANES)];
+    for chunk in 0..chunks {
+        let lines = chunk * CHUNK..strip.extent.pairs().min((chunk + 1) * CHUNK);
+        let (first, last) = (strip.panel(0), strip.panel(strip.extent.panels() - 1));
+        let (mut left, mut right) = (V::splat(0), V::splat(0));
+        for (first, last) in first[lines.clone()].iter().zip(&last[lines]) {
+            let (first, last) = (V::load(first).upper_bits(BITS), V::load(last).upper_bits(BITS));
+            (left, right) = (left.add(first.dot(first)), right.add(last.dot(last)));
+        }
+        let (left, right, mut most) = (left.lanes(), right.lanes(), 0);
+        for lane in 0..LANES {
+            most = most.max(left[lane].max(right[lane]));
+        }
+        // The dropped bits are worth less than 1 in each word.
+        let norm = ((most as f32).sqrt() + (2.0 * CHUNK as f32).sqrt()) * (1 << (16 - BITS)) as f32;
+        out[chunk / LANES].0[chunk % LANES].set(norm.to_bits() as i32);
+    }
+}
+
+/// What the sums of one strip of `a` with the strip of `b` can reach.
+#[derive(Clone, Copy)]
+struct Bounds<'a> {
+    a: &'a [Line],
+    b: &'a [Line],
+    chunks: usize,
+}
+
+impl Bounds<'_> {
+    /// The end of the longest run of chunks from `first` whose sums stay under `limit`.
+    #[inline(always)]
+    fn safe_until(self, first: usize, mut limit: f32) -> usize {
+        for chunk in first..self.chunks {
+            limit -=
+                self.a[chunk / LANES].scalar(chunk % LANES) * self.b[chunk / LANES].scalar(chunk % LANES);
+            if limit <= 0.0 {
+                return chunk;
+            }
+        }
+        self.chunks
+    }
+}
+
+/// `ROWS` rows of the result by `N` panels.
+#[derive(Clone, Copy)]
+struct Tile<'a, const ROWS: usize, const N: usize> {
+    a: &'a [Line],
+    /// Which `ROWS` columns of `a`'s panel.
+    group: usize,
+    b: [&'a [Line]; N],
+}
+
+/// Which part of each word of `b` a sum takes.
+#[derive(Clone, Copy)]
+enum Part {
+    Word,
+    UpperByte,
+    LowerByte,
+}
+
+impl<const ROWS: usize, const N: usize> Tile<'_, ROWS, N> {
+    #[inline(always)]
+    fn sums<V: Vector>(self, lines: Range<usize>, part: Part, start: i32) -> [[V; N]; ROWS] {
+        let mut sums = [[V::splat(start); N]; ROWS];
+        let (a, mut b) = (&self.a[lines.clone()], self.b);
+        for b in &mut b {
+            *b = &b[lines.clone()];
+        }
+        let first = self.group % (LANES / ROWS) * ROWS;
+        for (index, a) in a.iter().enumerate() {
+            let mut words = [V::splat(0); N];
+            for (words, b) in words.iter_mut().zip(b) {
+                *words = match part {
+                    Part::Word => V::load(&b[index]),
+                    Part::UpperByte => V::load(&b[index]).upper_bits(8),
+                    Part::LowerByte => V::load(&b[index]).and(V::splat(pair(0xff, 0xff))),
+                };
+            }
+            for (row, sums) in sums.iter_mut().enumerate() {
+                let a = V::splat(a.0[first + row].get());
+                for (sum, words) in sums.iter_mut().zip(words) {
+                    *sum = sum.add_dot(words, a);
+                }
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn add_sums<V: Vector>(self, totals: &mut [[[i64; LANES]; N]; ROWS], chunks: Range<usize>, part: Part) {
+        let sums = self.sums::<V>(chunks.start * CHUNK..self.a.len().min(chunks.end * CHUNK), part, 0);
+        let shift = if let Part::UpperByte = part { 8 } else { 0 };
+        for (totals, sums) in totals.iter_mut().zip(sums) {
+            for (total, sum) in totals.iter_mut().zip(sums) {
+                let sum = sum.lanes();
+                *total = each_lane!(lane => total[lane] + (i64::from(sum[lane]) << shift));
+            }
+        }
+    }
+
+    /// The rounded sums where they may pass 32 bits, clamped far outside a word's range.
+    #[inline(always)]
+    fn wide_sums<V: Vector>(self, bounds: Bounds, shift: u32) -> [[V; N]; ROWS] {
+        let (mut totals, mut first) = ([[[0; LANES]; N]; ROWS], 0);
+        while first < bounds.chunks {
+            let mut end = bounds.safe_until(first, SAFE);
+            if end > first {
+                self.add_sums::<V>(&mut totals, first..end, Part::Word);
+            } else {
+                end = first + 1;
+                while end < bounds.chunks.min(first + BYTE_CHUNKS) && bounds.safe_until(end, SAFE) == end {
+                    end += 1;
+                }
+                self.add_sums::<V>(&mut totals, first..end, Part::UpperByte);
+                self.add_sums::<V>(&mut totals, first..end, Part::LowerByte);
+            }
+            first = end;
+        }
+        let mut sums = [[V::splat(0); N]; ROWS];
+        for (totals, sums) in totals.iter().zip(&mut sums) {
+            for (total, sum) in totals.iter().zip(sums) {
+                *sum = V::from_lanes(
+                    each_lane!(lane => round_shift(total[lane], shift).clamp(-1 << 30, 1 << 30) as i32),
+                );
+            }
+        }
+        sums
+    }
+}
+
+/// One strip of a product, as it is filled.
+struct Product<'a, V> {
+    out: Strip<'a>,
+    b: Strip<'a>,
+    bias: Option<&'a [Line]>,
+    shift: u32,
+    extremes: Extremes<V>,
+}
+
+impl<V: Vector> Product<'_, V> {
+    /// Fills the rows that panel `row` of `a` gives, in `N` panels from `first` on.
+    #[inline(always)]
+    fn fill<const ROWS: usize, const N: usize>(
+        &mut self,
+        a: &[Line],
+        row: usize,
+        first: usize,
+        wide: Option<Bounds>,
+    ) {
+        let (mut b, mut out, mut bias) = ([a; N], [a; N], [V::splat(0); N]);
+        for index in 0..N {
+            (b[index], out[index]) = (self.b.panel(first + index), self.out.panel(first + index));
+            if let Some(lines) = self.bias {
+                bias[index] = V::load(&lines[first + index]).dot(V::splat(pair(1, 0)));
+            }
+        }
+        let rows = (self.out.extent.rows - row * LANES).min(LANES);
+        for group in 0..rows.div_ceil(ROWS) {
+            let tile = Tile::<ROWS, N> { a, group, b };
+            let line = (row * LANES + group * ROWS) / 2;
+            match wide {
+                None => {
+                    let sums = tile.sums(0..a.len(), Part::Word, 1 << self.shift >> 1);
+                    self.store(sums, self.shift, bias, out, line);
+                }
+                Some(bounds) => self.store(tile.wide_sums(bounds, self.shift), 0, bias, out, line),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn store<const ROWS: usize, const N: usize>(
+        &mut self,
+        sums: [[V; N]; ROWS],
+        shift: u32,
+        bias: [V; N],
+        out: [&[Line]; N],
+        first: usize,
+    ) {
+        let shift = V::splat(shift as i32);
+        for index in 0..ROWS / 2 {
+            for (panel, (bias, out)) in bias.into_iter().zip(out).enumerate() {
+                if let Some(line) = out.get(first + index) {
+                    let (even, odd) =
+                        (sums[2 * index][panel].shift(shift), sums[2 * index + 1][panel].shift(shift));
+                    self.extremes.store(V::narrow(even.add(bias), odd.add(bias)), line);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub fn product<V: Vector>(call: Call) -> u64 {
+    let Kernel::Product { depth, biased, upper } = call.task.kernel else { unreachable!() };
+    let (extent, shift) = (call.task.extent, product_shift(call.lines(0, 1)[0].scalar(0)));
+    let b = Strip::new(call.memory, call.operands[1], Extent { rows: depth, ..extent });
+    let bias = if biased { Some(call.lines(3, extent.panels())) } else { None };
+    let mut product = Product { out: call.out(), b, bias, shift, extremes: Extremes::<V>::new() };
+    let (chunks, limit) = (b.extent.chunks(), SAFE - (1i64 << shift >> 1) as f32);
+    let bound_lines = chunks.div_ceil(LANES);
+    for (strip, operands) in call.operands[4..].chunks_exact(2).enumerate() {
+        let a_extent = Extent { rows: depth, cols: STRIP.min(extent.rows - strip * STRIP) };
+        let a = Strip::new(call.memory, operands[0], a_extent);
+        let bounds =
+            Bounds { a: &call.memory[operands[1]..][..bound_lines], b: call.lines(2, bound_lines), chunks };
+        let wide = if bounds.safe_until(0, limit) == chunks { None } else { Some(bounds) };
+        for panel in 0..a_extent.panels() {
+            let (a, row) = (a.panel(panel), strip * PANELS + panel);
+            let first = if upper && strip == call.task.strip { panel } else { 0 };
+            match extent.panels() - first {
+                2 if V::MANY_REGISTERS => product.fill::<8, 2>(a, row, first, wide),
+                _ if V::MANY_REGISTERS => product.fill::<8, 1>(a, row, first, wide),
+                _ => {
+                    for first in first..extent.panels() {
+                        product.fill::<4, 1>(a, row, first, wide);
+                    }
+                }
+            }
+        }
+    }
+    call.out().clear_padding::<V>();
+    if upper { 0 } else { product.extremes.saturations(call.out()) }
+}

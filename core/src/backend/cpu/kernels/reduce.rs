@@ -1,0 +1,79 @@
+//! Exact sums and maxima of columns.
+
+use super::super::task::{Kernel, LANES};
+use super::Call;
+use super::memory::{Line, each_lane, pair, unpair};
+use super::scalars::splat;
+use super::strip::EVEN;
+use super::vector::Vector;
+
+/// Lines whose words, or halves of products, sum within 32 bits.
+const SPAN: usize = 1 << 14;
+
+#[inline(always)]
+pub fn reduce<V: Vector>(call: Call) {
+    let (extent, out) = (call.task.extent, call.scalars_out());
+    for (panel, line) in out.iter().enumerate().take(extent.panels()) {
+        let a = call.strip(0).panel(panel);
+        let exact = match call.task.kernel {
+            Kernel::Sum => sums::<V>(a),
+            Kernel::Max => maxima::<V>(a, extent.rows),
+            _ => dots::<V>(a, call.strip(1).panel(panel)),
+        };
+        line.set_scalars(each_lane!(lane => exact[lane] as f32));
+    }
+    if extent.cols == 1 {
+        splat(out, out[0].scalar(0));
+    }
+}
+
+#[inline(always)]
+fn sums<V: Vector>(a: &[Line]) -> [i64; LANES] {
+    let mut total = [0; LANES];
+    for span in a.chunks(SPAN) {
+        let mut sum = V::splat(0);
+        for line in span {
+            sum = sum.add(V::load(line).dot(V::splat(pair(1, 1))));
+        }
+        let sum = sum.lanes();
+        total = each_lane!(lane => total[lane] + i64::from(sum[lane]));
+    }
+    total
+}
+
+#[inline(always)]
+fn maxima<V: Vector>(a: &[Line], rows: usize) -> [i64; LANES] {
+    let mut most = V::splat(pair(i16::MIN, i16::MIN));
+    for line in &a[..rows / 2] {
+        most = most.max_words(V::load(line));
+    }
+    if let Some(last) = a.get(rows / 2) {
+        most = most.max_words(V::load(last).and(V::splat(EVEN)).add(V::splat(pair(0, i16::MIN))));
+    }
+    let most = most.lanes();
+    each_lane!(lane => {
+        let [even, odd] = unpair(most[lane]);
+        even.max(odd).into()
+    })
+}
+
+/// The products' upper halves sum exactly. Their lower halves sum to under 2^32, so the wrapped
+/// total gives the rest.
+#[inline(always)]
+fn dots<V: Vector>(a: &[Line], b: &[Line]) -> [i64; LANES] {
+    let mut total = [0; LANES];
+    for (a, b) in a.chunks(SPAN).zip(b.chunks(SPAN)) {
+        let (mut wrapped, mut upper) = (V::splat(0), V::splat(0));
+        for (a, b) in a.iter().zip(b) {
+            let (a, b) = (V::load(a), V::load(b));
+            wrapped = wrapped.add(a.dot(b));
+            upper = upper.add(a.multiply_words(b).dot(V::splat(pair(1, 1))));
+        }
+        let (wrapped, upper) = (wrapped.lanes(), upper.lanes());
+        total = each_lane!(lane => {
+            let lower = wrapped[lane].wrapping_sub(upper[lane] << 16) as u32;
+            total[lane] + (i64::from(upper[lane]) << 16) + i64::from(lower)
+        });
+    }
+    total
+}

@@ -1,0 +1,124 @@
+//! AVX-512 with VNNI: a line is one register.
+
+use std::arch::x86_64::*;
+
+use super::super::memory::{Line, each_lane, pair};
+use super::{Job, LANES, Vector};
+
+/// Only code that runs after `InstructionSet::is_available` names this type.
+#[derive(Clone, Copy)]
+pub struct Avx512(__m512i);
+
+macro_rules! intrinsic {
+    ($call:expr) => {
+        // SAFETY: the CPU has these instructions, as the type says, and a pointer is to one whole
+        // aligned line of cells.
+        unsafe { $call }
+    };
+}
+
+macro_rules! binary {
+    ($($name:ident => $intrinsic:ident,)*) => {$(
+        #[inline(always)]
+        fn $name(self, other: Self) -> Self {
+            Self(intrinsic!($intrinsic(self.0, other.0)))
+        }
+    )*};
+}
+
+impl Avx512 {
+    /// Interleaves the first and second four vectors, four words at a time. `order` says where each
+    /// of those words comes from. Three rounds transpose.
+    #[inline(always)]
+    fn zip(block: [Self; 8], order: [i16; 4]) -> [Self; 8] {
+        let mut zipped = block;
+        for (index, vector) in zipped.iter_mut().enumerate() {
+            let sources = Self::from_lanes(each_lane!(lane => {
+                let first = (index % 2 * 16 + lane / 4 * 4 + lane / 2 % 2 * 32) as i16;
+                pair(first + order[lane % 2 * 2], first + order[lane % 2 * 2 + 1])
+            }));
+            vector.0 =
+                intrinsic!(_mm512_permutex2var_epi16(block[index / 2].0, sources.0, block[index / 2 + 4].0));
+        }
+        zipped
+    }
+}
+
+impl Vector for Avx512 {
+    const MANY_REGISTERS: bool = true;
+
+    #[inline(always)]
+    fn enter(job: impl Job) -> u64 {
+        #[target_feature(enable = "avx512vnni,avx512bw,avx512dq,avx512vl")]
+        #[inline(never)]
+        fn enabled(job: impl Job) -> u64 {
+            job.run::<Avx512>()
+        }
+        // SAFETY: the CPU has these instructions, as the type says.
+        unsafe { enabled(job) }
+    }
+
+    binary! {
+        add => _mm512_add_epi32,
+        and => _mm512_and_si512,
+        shift => _mm512_srav_epi32,
+        dot => _mm512_madd_epi16,
+        add_words => _mm512_adds_epi16,
+        max_words => _mm512_max_epi16,
+        min_words => _mm512_min_epi16,
+        multiply_words => _mm512_mulhi_epi16,
+    }
+
+    #[inline(always)]
+    fn from_lanes(lanes: [i32; LANES]) -> Self {
+        Self(bytemuck::cast(lanes))
+    }
+
+    #[inline(always)]
+    fn lanes(self) -> [i32; LANES] {
+        bytemuck::cast(self.0)
+    }
+
+    #[inline(always)]
+    fn splat(lane: i32) -> Self {
+        Self(intrinsic!(_mm512_set1_epi32(lane)))
+    }
+
+    #[inline(always)]
+    fn load(line: &Line) -> Self {
+        Self(intrinsic!(_mm512_load_si512(line.0.as_ptr().cast())))
+    }
+
+    #[inline(always)]
+    fn store(self, line: &Line) {
+        intrinsic!(_mm512_store_si512(line.0.as_ptr().cast_mut().cast(), self.0));
+    }
+
+    #[inline(always)]
+    fn add_dot(self, a: Self, b: Self) -> Self {
+        Self(intrinsic!(_mm512_dpwssd_epi32(self.0, a.0, b.0)))
+    }
+
+    #[inline(always)]
+    fn narrow(even: Self, odd: Self) -> Self {
+        let interleave = Self::from_lanes(each_lane!(lane => 0x0908_0100 + 0x0202_0202 * (lane as i32 % 4)));
+        Self(intrinsic!(_mm512_shuffle_epi8(_mm512_packs_epi32(even.0, odd.0), interleave.0)))
+    }
+
+    #[inline(always)]
+    fn select_words(self, positive: Self, otherwise: Self) -> Self {
+        let mask = intrinsic!(_mm512_cmpgt_epi16_mask(self.0, _mm512_setzero_si512()));
+        Self(intrinsic!(_mm512_mask_blend_epi16(mask, otherwise.0, positive.0)))
+    }
+
+    #[inline(always)]
+    fn shares_a_word(self, other: Self) -> bool {
+        intrinsic!(_mm512_cmpeq_epi16_mask(self.0, other.0)) != 0
+    }
+
+    #[inline(always)]
+    fn transpose(block: [Self; 8]) -> [Self; 8] {
+        // Four words are a block of 2 by 2, which the last round also transposes.
+        Self::zip(Self::zip(Self::zip(block, [0, 1, 2, 3]), [0, 1, 2, 3]), [0, 2, 1, 3])
+    }
+}

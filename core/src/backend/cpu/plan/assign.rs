@@ -1,0 +1,203 @@
+//! Gives each task, in order, to the thread that would end it first, and finds who waits for whom.
+
+use std::ops::Range;
+
+use super::super::task::{Kernel, SCALAR_LINES, Task};
+use super::Graph;
+use super::buffers::{Buffers, Mark};
+
+/// Cycles for news to pass between threads.
+const LATENCY: u64 = 500;
+/// Cycles for a line to pass between their caches.
+const TRANSFER: u64 = 8;
+/// A task leaves the thread that holds its operands only to end this much sooner.
+const RELUCTANCE: u64 = 1500;
+/// Estimates can be this far out, so a buffer that another thread used rests for as long.
+const MARGIN: u64 = 30_000;
+
+/// Tasks that run without a pause. The thread then publishes how many it has done.
+#[derive(Clone, Debug)]
+pub struct Stint {
+    /// Other threads, each with the number of tasks that it must have done first.
+    pub waits: Vec<(usize, usize)>,
+    pub tasks: Range<usize>,
+}
+
+/// One thread's part of a routine.
+#[derive(Clone, Debug, Default)]
+pub struct Agenda {
+    pub tasks: Vec<Task>,
+    pub operands: Vec<usize>,
+    pub stints: Vec<Stint>,
+}
+
+/// A routine, ready to run.
+#[derive(Debug)]
+pub struct Plan {
+    pub agendas: Vec<Agenda>,
+    /// The memory that it needs.
+    pub lines: usize,
+    /// Roughly how long it takes.
+    pub cycles: u64,
+}
+
+#[derive(Clone, Default)]
+struct Thread {
+    agenda: Agenda,
+    clock: u64,
+    /// The tasks of each other thread that it has waited for.
+    seen: Vec<usize>,
+    /// Before which of its tasks it waits, and for what.
+    waits: Vec<(usize, Mark)>,
+    /// The counts of its own tasks that others wait for.
+    awaited: Vec<usize>,
+}
+
+impl Thread {
+    fn finish(self) -> Agenda {
+        let mut cuts = self.awaited;
+        cuts.extend(self.waits.iter().map(|&(before, _)| before).chain([0, self.agenda.tasks.len()]));
+        cuts.sort_unstable();
+        cuts.dedup();
+        let mut waits = self.waits.into_iter().peekable();
+        let stints = cuts.windows(2).map(|cut| Stint {
+            waits: std::iter::from_fn(|| waits.next_if(|&(before, _)| before == cut[0]))
+                .map(|(_, mark)| (mark.thread, mark.count))
+                .collect(),
+            tasks: cut[0]..cut[1],
+        });
+        Agenda { stints: stints.collect(), ..self.agenda }
+    }
+}
+
+struct Assignment<'a> {
+    graph: &'a Graph,
+    threads: Vec<Thread>,
+    buffers: Buffers,
+    buffer_of: Vec<usize>,
+    reads_left: Vec<usize>,
+    eager: bool,
+}
+
+impl Plan {
+    /// An `eager` plan uses its threads whatever that costs.
+    pub fn new(graph: &Graph, routine: usize, threads: usize, eager: bool) -> Self {
+        let tasks = &graph.routines[routine];
+        let mut buffers = Buffers::starting_at(graph.homes);
+        let buffer_of = graph
+            .values
+            .iter()
+            .map(|value| value.home.map_or(usize::MAX, |home| buffers.add(home, value.lines)));
+        let mut assignment = Assignment {
+            graph,
+            threads: vec![Thread { seen: vec![0; threads], ..Thread::default() }; threads],
+            buffer_of: buffer_of.collect(),
+            buffers,
+            reads_left: vec![0; graph.values.len()],
+            eager,
+        };
+        for &value in tasks.iter().flat_map(|task| &graph.operands[task.operands.clone()]) {
+            assignment.reads_left[value] += 1;
+        }
+        tasks.iter().for_each(|task| assignment.place(task));
+        Self {
+            lines: assignment.buffers.end,
+            cycles: assignment.threads.iter().map(|thread| thread.clock).max().unwrap_or(0),
+            agendas: assignment.threads.into_iter().map(Thread::finish).collect(),
+        }
+    }
+}
+
+impl Assignment<'_> {
+    /// When `thread` could start `task`, and the cycles that fetching the operands would add.
+    fn start_on(&self, thread: usize, task: &Task) -> (u64, u64) {
+        let (mut start, mut fetching) = (self.threads[thread].clock, 0);
+        for &value in &self.graph.operands[task.operands.clone()] {
+            let buffer = &self.buffers.all[self.buffer_of[value]];
+            if let Some(writer) = buffer.writer.filter(|_| buffer.is_far_from(thread)) {
+                start = start.max(writer.end + LATENCY);
+                fetching += LATENCY / 4 + buffer.lines as u64 * TRANSFER;
+            }
+        }
+        (start, fetching)
+    }
+
+    fn choose_thread(&self, task: &Task) -> usize {
+        let threads = 0..self.threads.len();
+        if self.eager || threads.len() == 1 {
+            return threads.min_by_key(|&thread| self.threads[thread].clock).unwrap_or(0);
+        }
+        let nearest = threads.clone().map(|thread| self.start_on(thread, task).1).min().unwrap_or(0);
+        let end = |&thread: &usize| {
+            let (start, fetching) = self.start_on(thread, task);
+            start + fetching + if fetching > nearest { RELUCTANCE } else { 0 }
+        };
+        threads.min_by_key(end).unwrap_or(0)
+    }
+
+    /// The buffer for a temporary: that of an operand which dies here, if the kernel allows it.
+    fn buffer_for(&mut self, task: &Task, thread: usize, start: u64) -> usize {
+        let (operands, lines) =
+            (&self.graph.operands[task.operands.clone()], self.graph.values[task.out].lines);
+        let in_place = matches!(task.kernel, Kernel::Map { .. } | Kernel::Select) && lines > SCALAR_LINES;
+        let dying = operands.iter().find(|&&value| {
+            let buffer = &self.buffers.all[self.buffer_of[value]];
+            in_place && self.dies(value) && buffer.lines == lines && buffer.is_private_to(thread)
+        });
+        match dying {
+            Some(&value) => self.buffer_of[value],
+            None => self.buffers.take(
+                lines,
+                thread,
+                if self.eager { u64::MAX } else { start.saturating_sub(MARGIN) },
+            ),
+        }
+    }
+
+    fn dies(&self, value: usize) -> bool {
+        self.reads_left[value] == 0 && self.graph.values[value].home.is_none()
+    }
+
+    fn place(&mut self, task: &Task) {
+        let operands = &self.graph.operands[task.operands.clone()];
+        let thread = self.choose_thread(task);
+        let (start, fetching) = self.start_on(thread, task);
+        let before = self.threads[thread].agenda.tasks.len();
+        let mark = Mark { thread, count: before + 1, end: start + fetching + task.cost() };
+        operands.iter().for_each(|&value| self.reads_left[value] -= 1);
+        if self.graph.values[task.out].home.is_none() {
+            self.buffer_of[task.out] = self.buffer_for(task, thread, start);
+        }
+        let out = self.buffer_of[task.out];
+
+        let writers = operands.iter().filter_map(|&value| self.buffers.all[self.buffer_of[value]].writer);
+        for earlier in writers.chain(self.buffers.all[out].users()) {
+            if earlier.thread != thread && earlier.count > self.threads[thread].seen[earlier.thread] {
+                self.threads[thread].seen[earlier.thread] = earlier.count;
+                self.threads[thread].waits.push((before, earlier));
+                self.threads[earlier.thread].awaited.push(earlier.count);
+            }
+        }
+
+        self.threads[thread].clock = mark.end;
+        let agenda = &mut self.threads[thread].agenda;
+        let first = agenda.operands.len();
+        for &value in operands {
+            let buffer = &mut self.buffers.all[self.buffer_of[value]];
+            buffer.readers.retain(|reader| reader.thread != thread);
+            buffer.readers.push(mark);
+            agenda.operands.push(buffer.first_line);
+        }
+        let buffer = &mut self.buffers.all[out];
+        buffer.writer = Some(mark);
+        buffer.readers.clear();
+        agenda.tasks.push(Task { out: buffer.first_line, operands: first..agenda.operands.len(), ..*task });
+
+        for &value in operands {
+            // An operand may be named twice, and is freed once.
+            if self.dies(value) && ![out, usize::MAX].contains(&self.buffer_of[value]) {
+                self.buffers.free(std::mem::replace(&mut self.buffer_of[value], usize::MAX), thread);
+            }
+        }
+    }
+}
