@@ -5,7 +5,7 @@ use std::thread::available_parallelism;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use gradless_core::backend::{Backend, Interpreter, Precision};
+use gradless_core::backend::{Backend, Cpu, Interpreter, Precision};
 
 /// A back end's name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -27,6 +27,9 @@ pub struct BackendOptions {
     /// Threads to use; no result depends on it [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
+    /// The vector instructions of `cpu`: avx512, avx2 or portable; no result depends on them [default: the best]
+    #[arg(long = "instructions", value_name = "SET")]
+    pub cpu: Option<Cpu>,
 }
 
 impl BackendOptions {
@@ -46,7 +49,7 @@ impl BackendOptions {
     pub fn on_host(&self) -> Box<dyn Backend> {
         match self.backend == BackendName::Float {
             true => Box::new(Interpreter(Precision::Float)),
-            false => Box::new(Interpreter(Precision::Fixed)),
+            false => Box::new(self.cpu.unwrap_or_default().with_threads(self.threads())),
         }
     }
 }

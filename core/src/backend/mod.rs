@@ -1,5 +1,6 @@
 //! What runs a [`Program`].
 
+pub mod conformance;
 mod cpu;
 mod interpreter;
 

@@ -6,7 +6,7 @@ use std::time::Instant;
 use ndarray::{Array2, ArrayView2};
 
 use super::Cpu;
-use super::kernels::{Gather, Line, Memory, Tasks, pair, splat, unpair};
+use super::kernels::{Gather, Line, Memory, Tasks, exact, pair, splat, unpair};
 use super::pace::Pace;
 use super::plan::{Agenda, Graph, Place, Plan};
 use super::task::{Extent, LANES};
@@ -133,6 +133,16 @@ impl Machine for State {
     fn read_scalars(&mut self, scalars: ScalarsId) -> Result<Vec<f64>> {
         let (lines, extent) = self.place(Slot::Scalars(scalars));
         Ok(lines.iter().flat_map(Line::scalars).take(extent.cols).map(f64::from).collect())
+    }
+
+    fn read_sums(&mut self, slot: Slot, sums: &mut [i64]) -> Result<()> {
+        let (lines, extent) = self.place(slot);
+        for (row, sums) in sums.chunks_mut(extent.cols).enumerate() {
+            for (panel, sums) in sums.chunks_mut(LANES).enumerate() {
+                sums.copy_from_slice(&exact(lines, panel * extent.rows + row)[..sums.len()]);
+            }
+        }
+        Ok(())
     }
 
     fn counters(&mut self) -> Result<Counters> {

@@ -10,12 +10,14 @@ mod plan;
 mod task;
 mod team;
 
+use std::str::FromStr;
+
 pub use kernels::InstructionSet;
 
 use super::{Backend, Machine, Precision};
-use crate::Result;
 use crate::error::ensure;
 use crate::program::Program;
+use crate::{Error, Result};
 
 /// The `cpu` back end. No result depends on its instruction set or its threads.
 #[derive(Clone, Copy, Debug)]
@@ -31,11 +33,12 @@ impl Cpu {
 
     /// The best instruction set of this machine, on up to `threads` threads while they save time.
     pub fn new(threads: usize) -> Self {
-        Self {
-            instructions: InstructionSet::best(),
-            threads: threads.clamp(1, Self::MAX_THREADS),
-            adaptive: true,
-        }
+        Self::default().with_threads(threads)
+    }
+
+    /// Another limit on threads.
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads: threads.clamp(1, Self::MAX_THREADS), ..self }
     }
 
     /// Another instruction set, unless this machine lacks it.
@@ -52,6 +55,21 @@ impl Cpu {
     /// The instruction set in use.
     pub fn instructions(&self) -> InstructionSet {
         self.instructions
+    }
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self { instructions: InstructionSet::best(), threads: 1, adaptive: true }
+    }
+}
+
+/// One thread with the named instruction set.
+impl FromStr for Cpu {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::default().with_instructions(name.parse()?)
     }
 }
 

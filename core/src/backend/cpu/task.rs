@@ -39,6 +39,11 @@ impl Extent {
         self.pairs() * self.panels()
     }
 
+    /// Exact sums take two lines, of lower and upper halves, for each row of a panel.
+    pub fn exact_lines(self) -> usize {
+        2 * self.rows * self.panels()
+    }
+
     pub fn chunks(self) -> usize {
         self.pairs().div_ceil(CHUNK)
     }
@@ -100,6 +105,8 @@ pub struct Task {
     pub extent: Extent,
     /// Which strip of its operation it is.
     pub strip: usize,
+    /// Whether it stores its sums unrounded.
+    pub exact: bool,
     /// A value while it is planned, and then the buffer's first line.
     pub out: usize,
     /// Where the list of operands names its own, in the same terms as `out`.

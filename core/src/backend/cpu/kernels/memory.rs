@@ -52,6 +52,19 @@ impl Line {
     }
 }
 
+/// Stores row `row` of a panel of exact sums.
+#[inline(always)]
+pub fn set_exact(panel: &[Line], row: usize, sums: [i64; LANES]) {
+    panel[2 * row].set(each_lane!(lane => sums[lane] as i32));
+    panel[2 * row + 1].set(each_lane!(lane => (sums[lane] >> 32) as i32));
+}
+
+/// Loads what [`set_exact`] stored.
+pub fn exact(panel: &[Line], row: usize) -> [i64; LANES] {
+    let (lower, upper) = (panel[2 * row].get(), panel[2 * row + 1].get());
+    each_lane!(lane => i64::from(upper[lane]) << 32 | i64::from(lower[lane] as u32))
+}
+
 /// The lane that holds a word of an even row and one of the odd row after it.
 #[inline(always)]
 pub fn pair(even: i16, odd: i16) -> i32 {

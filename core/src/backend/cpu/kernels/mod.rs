@@ -18,7 +18,7 @@ mod vector;
 pub use gather::Gather;
 pub use instruction_set::InstructionSet;
 use instruction_set::Job;
-pub use memory::{Line, Memory, pair, unpair};
+pub use memory::{Line, Memory, exact, pair, unpair};
 pub use scalars::splat;
 use strip::Strip;
 use vector::Vector;
@@ -96,6 +96,9 @@ impl Job for Tasks<'_> {
         for task in self.tasks {
             let call = Call { memory: self.memory, task, operands: &self.operands[task.operands.clone()] };
             match task.kernel {
+                Kernel::Product { .. } if task.exact => {
+                    outlined!(ExactProduct, |call| product::exact_product::<V>(call));
+                }
                 Kernel::Product { .. } => {
                     saturations += outlined!(Product, |call| product::product::<V>(call))
                 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::super::task::{CHUNK, Extent, Kernel, LANES, SCALAR_LINES as PANELS, STRIP};
 use super::Call;
-use super::memory::{Line, each_lane, pair};
+use super::memory::{Line, each_lane, pair, set_exact};
 use super::strip::{Extremes, Strip};
 use super::vector::Vector;
 use crate::arith::word::{product_shift, round_shift};
@@ -121,9 +121,8 @@ impl<const ROWS: usize, const N: usize> Tile<'_, ROWS, N> {
         }
     }
 
-    /// The rounded sums where they may pass 32 bits, clamped far outside a word's range.
     #[inline(always)]
-    fn wide_sums<V: Vector>(self, bounds: Bounds, shift: u32) -> [[V; N]; ROWS] {
+    fn exact_sums<V: Vector>(self, bounds: Bounds) -> [[[i64; LANES]; N]; ROWS] {
         let (mut totals, mut first) = ([[[0; LANES]; N]; ROWS], 0);
         while first < bounds.chunks {
             let mut end = bounds.safe_until(first, SAFE);
@@ -139,6 +138,13 @@ impl<const ROWS: usize, const N: usize> Tile<'_, ROWS, N> {
             }
             first = end;
         }
+        totals
+    }
+
+    /// The rounded sums where they may pass 32 bits, clamped far outside a word's range.
+    #[inline(always)]
+    fn wide_sums<V: Vector>(self, bounds: Bounds, shift: u32) -> [[V; N]; ROWS] {
+        let totals = self.exact_sums::<V>(bounds);
         let mut sums = [[V::splat(0); N]; ROWS];
         for (totals, sums) in totals.iter().zip(&mut sums) {
             for (total, sum) in totals.iter().zip(sums) {
@@ -183,7 +189,7 @@ impl<V: Vector> Product<'_, V> {
             let line = (row * LANES + group * ROWS) / 2;
             match wide {
                 None => {
-                    let sums = tile.sums(0..a.len(), Part::Word, 1 << self.shift >> 1);
+                    let sums = tile.sums(0..a.len(), Part::Word, (1i64 << self.shift >> 1) as i32);
                     self.store(sums, self.shift, bias, out, line);
                 }
                 Some(bounds) => self.store(tile.wide_sums(bounds, self.shift), 0, bias, out, line),
@@ -213,29 +219,40 @@ impl<V: Vector> Product<'_, V> {
     }
 }
 
+/// The strip of `b`.
+#[inline(always)]
+fn right_side<'a>(call: Call<'a>, depth: usize) -> Strip<'a> {
+    Strip::new(call.memory, call.operands[1], Extent { rows: depth, ..call.task.extent })
+}
+
+/// A strip of `a`, and the bounds of its sums with `b`.
+#[inline(always)]
+fn left_side<'a>(call: Call<'a>, depth: usize, strip: usize) -> (Strip<'a>, Bounds<'a>) {
+    let extent = Extent { rows: depth, cols: STRIP.min(call.task.extent.rows - strip * STRIP) };
+    let (chunks, lines) = (extent.chunks(), extent.chunks().div_ceil(LANES));
+    let bounds = Bounds { a: call.lines(5 + 2 * strip, lines), b: call.lines(2, lines), chunks };
+    (Strip::new(call.memory, call.operands[4 + 2 * strip], extent), bounds)
+}
+
 #[inline(always)]
 pub fn product<V: Vector>(call: Call) -> u64 {
     let Kernel::Product { depth, biased, upper } = call.task.kernel else { unreachable!() };
-    let (extent, shift) = (call.task.extent, product_shift(call.lines(0, 1)[0].scalar(0)));
-    let b = Strip::new(call.memory, call.operands[1], Extent { rows: depth, ..extent });
-    let bias = if biased { Some(call.lines(3, extent.panels())) } else { None };
+    let (panels, shift) = (call.task.extent.panels(), product_shift(call.lines(0, 1)[0].scalar(0)));
+    let bias = if biased { Some(call.lines(3, panels)) } else { None };
+    let b = right_side(call, depth);
     let mut product = Product { out: call.out(), b, bias, shift, extremes: Extremes::<V>::new() };
-    let (chunks, limit) = (b.extent.chunks(), SAFE - (1i64 << shift >> 1) as f32);
-    let bound_lines = chunks.div_ceil(LANES);
-    for (strip, operands) in call.operands[4..].chunks_exact(2).enumerate() {
-        let a_extent = Extent { rows: depth, cols: STRIP.min(extent.rows - strip * STRIP) };
-        let a = Strip::new(call.memory, operands[0], a_extent);
-        let bounds =
-            Bounds { a: &call.memory[operands[1]..][..bound_lines], b: call.lines(2, bound_lines), chunks };
-        let wide = if bounds.safe_until(0, limit) == chunks { None } else { Some(bounds) };
-        for panel in 0..a_extent.panels() {
+    let limit = SAFE - (1i64 << shift >> 1) as f32;
+    for strip in 0..call.operands.len() / 2 - 2 {
+        let (a, bounds) = left_side(call, depth, strip);
+        let wide = if bounds.safe_until(0, limit) == bounds.chunks { None } else { Some(bounds) };
+        for panel in 0..a.extent.panels() {
             let (a, row) = (a.panel(panel), strip * PANELS + panel);
             let first = if upper && strip == call.task.strip { panel } else { 0 };
-            match extent.panels() - first {
+            match panels - first {
                 2 if V::MANY_REGISTERS => product.fill::<8, 2>(a, row, first, wide),
                 _ if V::MANY_REGISTERS => product.fill::<8, 1>(a, row, first, wide),
                 _ => {
-                    for first in first..extent.panels() {
+                    for first in first..panels {
                         product.fill::<4, 1>(a, row, first, wide);
                     }
                 }
@@ -244,4 +261,27 @@ pub fn product<V: Vector>(call: Call) -> u64 {
     }
     call.out().clear_padding::<V>();
     if upper { 0 } else { product.extremes.saturations(call.out()) }
+}
+
+/// The product, unrounded.
+#[inline(always)]
+pub fn exact_product<V: Vector>(call: Call) -> u64 {
+    const ROWS: usize = 8;
+    let Kernel::Product { depth, .. } = call.task.kernel else { unreachable!() };
+    let (extent, b) = (call.task.extent, right_side(call, depth));
+    for panel in 0..extent.panels() {
+        let out = &call.memory[call.task.out + Extent { cols: panel * LANES, ..extent }.exact_lines()..];
+        for first in (0..extent.rows).step_by(ROWS) {
+            let (a, bounds) = left_side(call, depth, first / STRIP);
+            let tile = Tile::<ROWS, 1> {
+                a: a.panel(first / LANES % PANELS),
+                group: first / ROWS,
+                b: [b.panel(panel)],
+            };
+            for (row, [sums]) in (first..extent.rows).zip(tile.exact_sums::<V>(bounds)) {
+                set_exact(out, row, sums);
+            }
+        }
+    }
+    0
 }

@@ -2,7 +2,7 @@
 
 use super::super::task::{Kernel, LANES};
 use super::Call;
-use super::memory::{Line, each_lane, pair, unpair};
+use super::memory::{Line, each_lane, pair, set_exact, unpair};
 use super::scalars::splat;
 use super::strip::EVEN;
 use super::vector::Vector;
@@ -20,9 +20,13 @@ pub fn reduce<V: Vector>(call: Call) {
             Kernel::Max => maxima::<V>(a, extent.rows),
             _ => dots::<V>(a, call.strip(1).panel(panel)),
         };
-        line.set_scalars(each_lane!(lane => exact[lane] as f32));
+        if call.task.exact {
+            set_exact(&call.memory[call.task.out..], panel, exact);
+        } else {
+            line.set_scalars(each_lane!(lane => exact[lane] as f32));
+        }
     }
-    if extent.cols == 1 {
+    if extent.cols == 1 && !call.task.exact {
         splat(out, out[0].scalar(0));
     }
 }

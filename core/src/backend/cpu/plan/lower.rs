@@ -14,6 +14,8 @@ pub struct Value {
     pub lines: usize,
     /// The first line of a variable, an input or a constant. Temporaries are placed later.
     pub home: Option<usize>,
+    /// Whether it holds unrounded sums.
+    pub exact: bool,
 }
 
 /// Where a variable or an input lies: all its strips, one after another.
@@ -82,6 +84,13 @@ impl Graph {
         };
         for slot in program.slots().filter(|&slot| program.lifetime(slot) != Lifetime::Temporary) {
             let strips = lowering.slot(slot);
+            if program.lifetime(slot) == Lifetime::Sums {
+                for (value, strip) in
+                    lowering.graph.values[strips.from(0)].iter_mut().zip(strips.extent.strips())
+                {
+                    (value.lines, value.exact) = (strip.exact_lines(), true);
+                }
+            }
             let first_line = lowering.settle(strips);
             lowering.graph.places.insert(slot, Place { first_line, extent: strips.extent });
         }
@@ -100,7 +109,11 @@ impl Graph {
 impl Lowering<'_> {
     fn declare(&mut self, extent: Extent, lines: impl Fn(Extent) -> usize) -> Strips {
         let first = self.graph.values.len();
-        self.graph.values.extend(extent.strips().map(|strip| Value { lines: lines(strip), home: None }));
+        self.graph.values.extend(extent.strips().map(|strip| Value {
+            lines: lines(strip),
+            home: None,
+            exact: false,
+        }));
         Strips { first, extent }
     }
 
@@ -160,7 +173,15 @@ impl Lowering<'_> {
     ) {
         let first = self.graph.operands.len();
         self.graph.operands.extend(operands);
-        self.tasks.push(Task { kernel, extent, strip, out, operands: first..self.graph.operands.len() });
+        let exact = self.graph.values[out].exact;
+        self.tasks.push(Task {
+            kernel,
+            extent,
+            strip,
+            exact,
+            out,
+            operands: first..self.graph.operands.len(),
+        });
     }
 
     /// One task for each strip of `over`.
@@ -220,7 +241,7 @@ impl Lowering<'_> {
         let (a, b) = (self.downwards(a, a.transposed), self.downwards(b, !b.transposed));
         let (a_bounds, b_bounds, scale) = (self.bounds(a), self.bounds(b), self.scalar(scale));
         let symmetric = a.first == b.first && bias.is_none();
-        let upper = symmetric && out.extent.cols > LANES;
+        let upper = symmetric && out.extent.cols > LANES && !self.graph.values[out.first].exact;
         let kernel = Kernel::Product { depth: a.extent.rows, biased: bias.is_some(), upper };
         let bias = bias.map_or(b, |bias| self.matrix(bias));
         let sums = if upper { self.declare(out.extent, Extent::lines) } else { out };

@@ -1,0 +1,3 @@
+//! The core against its plain model, and against mathematical properties.
+
+mod cpu;
