@@ -27,3 +27,11 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
+
+/// Refuses the first of `(name, value, least, most)` whose value lies outside its range.
+pub fn check_ranges(ranges: &[(&str, f64, f64, f64)]) -> Result<()> {
+    for &(name, value, least, most) in ranges {
+        ensure!((least..=most).contains(&value), "{name} is {value}; it must be from {least} to {most}");
+    }
+    Ok(())
+}

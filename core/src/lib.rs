@@ -13,4 +13,4 @@ pub mod network;
 pub mod program;
 pub mod train;
 
-pub use error::{Error, Result};
+pub use error::{Error, Result, check_ranges};

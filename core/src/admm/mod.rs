@@ -4,6 +4,7 @@
 //! `x = h(z)`. [`updates`] minimises over one of them at a time; a schedule says in which order and
 //! on which rows.
 
+pub mod full;
 mod loss;
 pub mod tiled;
 pub mod updates;

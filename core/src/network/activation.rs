@@ -93,6 +93,11 @@ impl Activation {
         self.kinks == [0.0] && self.slopes == [0.0, 1.0] && self.at_zero == 0.0
     }
 
+    /// Whether `h(c z) = c h(z)` for every positive `c`.
+    pub fn is_homogeneous(&self) -> bool {
+        self.kinks.iter().all(|&kink| kink == 0.0) && self.at_zero == 0.0
+    }
+
     /// Its name.
     pub fn name(&self) -> &str {
         &self.name

@@ -12,6 +12,8 @@ pub use rows::{Rows, Shape, Share};
 pub use settings::Settings;
 pub use stopping::{Trial, fit};
 
+use crate::admm::Loss;
+use crate::admm::full::Lagrangian;
 use crate::backend::Counters;
 use crate::network::{Network, Weight};
 use crate::{Error, Result};
@@ -20,6 +22,11 @@ use crate::{Error, Result};
 pub trait Method {
     /// The network and the loss.
     fn settings(&self) -> &Settings;
+
+    /// What it lowers on rows of this shape.
+    fn loss(&self, shape: Shape) -> Result<Loss> {
+        self.settings().loss_for(shape)
+    }
 
     /// Trains for `epochs` passes over `rows`.
     fn train(&self, rows: &mut dyn Rows, epochs: usize, observer: &mut dyn Observer) -> Result<Trained>;
@@ -52,6 +59,8 @@ pub struct Trained {
     pub rows_seen: u64,
     /// What the back end counted, in trial runs too.
     pub counters: Counters,
+    /// The augmented Lagrangian over the run, from a method that has one.
+    pub lagrangians: Vec<Lagrangian>,
 }
 
 /// How far a run has come.

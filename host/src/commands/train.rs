@@ -63,6 +63,9 @@ fn summary(outcome: &Outcome) -> Value {
         "test_rows": evaluation.map_or(0, Evaluation::rows),
         "widths": model.network().widths(),
     });
+    if !outcome.lagrangians.is_empty() {
+        summary["lagrangian"] = json!(outcome.lagrangians);
+    }
     if let Some(device) = &outcome.counters.device {
         summary["cycles"] = device.cycles.into();
         summary["multipliers"] = device.multipliers.into();

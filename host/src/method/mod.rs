@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 pub use constants::ConstantOptions;
 use constants::Declared;
+use gradless_core::admm::full::{self, Full};
 use gradless_core::admm::tiled::{self, Tiled};
 use gradless_core::backend::Backend;
 use gradless_core::train::{Method, Settings};
@@ -17,6 +18,8 @@ pub enum MethodName {
     /// ADMM with one sweep for each tile of rows
     #[default]
     Admm,
+    /// The published ADMM, on all rows at once and with its multiplier
+    AdmmFull,
 }
 
 impl MethodName {
@@ -24,6 +27,7 @@ impl MethodName {
     fn constants(self) -> Declared {
         match self {
             Self::Admm => Declared::of(tiled::Constants::default()),
+            Self::AdmmFull => Declared::of(full::Constants::default()),
         }
     }
 }
@@ -58,6 +62,12 @@ impl MethodOptions {
             MethodName::Admm => {
                 Box::new(Tiled { backend, settings, constants: self.constants.parse(self.name)? })
             }
+            MethodName::AdmmFull => Box::new(Full {
+                backend,
+                settings,
+                constants: self.constants.parse(self.name)?,
+                factorisation: None,
+            }),
         })
     }
 }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 pub use class_weights::ClassWeights;
+use gradless_core::admm::full::Lagrangian;
 use gradless_core::backend::Counters;
 use gradless_core::train::{Observer, Rows, Settings, fit};
 use gradless_data::Preprocessing;
@@ -28,6 +29,8 @@ pub struct Outcome {
     pub rows_seen: u64,
     /// Saturations, and an accelerator's cycles.
     pub counters: Counters,
+    /// The augmented Lagrangian over the run, from a method that has one.
+    pub lagrangians: Vec<Lagrangian>,
     /// The time to split, scale and encode the rows.
     pub preparing: Duration,
     /// The time to open the back end and train.
@@ -77,7 +80,7 @@ impl Prepared<'_> {
         let recipe = Recipe {
             method: options.method.name.to_string(),
             constants: options.method.all_constants()?,
-            loss: method.settings().loss_for(rows.shape())?,
+            loss: method.loss(rows.shape())?,
             class_weights: settings.class_weights.clone(),
             epochs: trained.epochs,
             tile: method.settings().tile,
@@ -94,6 +97,7 @@ impl Prepared<'_> {
             model,
             rows_seen: trained.rows_seen,
             counters: trained.counters,
+            lagrangians: trained.lagrangians,
             preparing: self.elapsed + encoding,
             fitting,
         })

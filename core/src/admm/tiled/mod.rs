@@ -137,6 +137,7 @@ impl Method for Tiled<'_> {
             epochs,
             rows_seen: total as u64 * tile_rows,
             counters: session.machine.counters()?,
+            lagrangians: Vec::new(),
         })
     }
 }
