@@ -7,6 +7,7 @@ mod accelerator;
 pub mod arith;
 pub mod board;
 mod config;
+pub mod ip;
 pub mod isa;
 pub mod link;
 pub mod parts;
