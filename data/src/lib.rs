@@ -15,8 +15,8 @@ pub use options::{DataOptions, Decimal, Format, ReadOptions, Task};
 pub use prepare::{
     CLIP, Column, Examples, Goal, Preprocessing, Reason, Scaled, Target, TrainingRows, Treatment, Truth,
 };
-pub use read::{Matrix, open_text, read_matrix};
-pub use table::Table;
+pub use read::{MISSING, Matrix, open_text, read_matrix};
+pub use table::{SINGLE_RANGE, Table};
 
 /// Sets how many threads read and encode large tables. Only a call before the first such table
 /// has an effect, and no result depends on it.

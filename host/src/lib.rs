@@ -1,17 +1,26 @@
 //! Trains neural networks by ADMM and fixed-point LSMR, on a CPU or an FPGA.
+//!
+//! [`train`] takes the command's [`TrainOptions`] and gives a [`Model`], which predicts, scores, saves and
+//! [exports](export). [`core`] has the solver and the methods for rows already in memory.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/iris.rs")]
+//! ```
 
 pub mod backend;
 #[doc(hidden)]
 pub mod commands;
 mod evaluation;
+pub mod export;
 pub mod link;
 pub mod method;
 mod model;
 mod output;
+pub mod report;
 mod training;
 
 pub use anyhow::{Error, Result};
-pub use evaluation::Evaluation;
-pub use model::{Model, Recipe};
+pub use evaluation::{ClassScores, Evaluation, Scores, TargetScores, ValueScores};
+pub use model::{Model, Predictions, Recipe};
 pub use training::{ClassWeights, Hidden, Outcome, Prepared, Problem, TrainOptions, train};
 pub use {gradless_core as core, gradless_data as data};

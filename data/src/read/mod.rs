@@ -14,6 +14,7 @@ mod spelling;
 pub(crate) use header::UNNAMED_INDEX;
 pub use matrix::{Matrix, read_matrix};
 pub use source::open_text;
+pub use spelling::MISSING;
 
 use crate::error::{Result, bail};
 use crate::limits::MAX_LINE;

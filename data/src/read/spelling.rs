@@ -3,7 +3,8 @@
 use crate::Decimal;
 use crate::table::Cell;
 
-const MISSING: [&str; 10] = ["", "?", "na", "n/a", "nan", "-nan", "null", "#n/a", "<na>", "\\n"];
+/// The marks of a missing value, in any case.
+pub const MISSING: [&str; 10] = ["", "?", "na", "n/a", "nan", "-nan", "null", "#n/a", "<na>", "\\n"];
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 /// Marks that group thousands under either decimal mark.
 const GROUPING: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];

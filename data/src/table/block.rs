@@ -19,7 +19,7 @@ const TEXT: u32 = 0x8000_0000;
 const PAYLOAD: u32 = 0x003f_ffff;
 
 /// Magnitudes that are rounded to `f32`. Larger ones, such as timestamps, keep all their digits.
-const SINGLE_RANGE: std::ops::Range<f64> = 1e-30..65_536.0;
+pub const SINGLE_RANGE: std::ops::Range<f64> = 1e-30..65_536.0;
 
 /// Whole numbers below this have a [`Block::key`].
 const KEYED_NUMBERS: usize = 256;

@@ -5,6 +5,7 @@ mod holdout;
 mod rows;
 mod store;
 
+pub use block::SINGLE_RANGE;
 pub(crate) use block::{BLOCK_CELLS, Block, Builder, Cell, Cells, with_cells};
 pub(crate) use rows::{Rows, THREADS, pool};
 pub(crate) use store::{Spill, Store};

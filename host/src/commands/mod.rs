@@ -3,6 +3,8 @@
 mod board;
 mod completions;
 mod emulate;
+mod eval;
+mod export;
 mod flash;
 mod predict;
 mod progress;
@@ -20,6 +22,8 @@ use clap::Parser;
 enum Command {
     Train(train::Arguments),
     Predict(predict::Arguments),
+    Eval(eval::Arguments),
+    Export(export::Arguments),
     Synth(synth::Arguments),
     Flash(flash::Arguments),
     Emulate(emulate::Arguments),
@@ -39,6 +43,8 @@ pub fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Train(arguments) => arguments.run(),
         Command::Predict(arguments) => arguments.run(),
+        Command::Eval(arguments) => arguments.run(),
+        Command::Export(arguments) => arguments.run(),
         Command::Synth(arguments) => arguments.run(),
         Command::Flash(arguments) => arguments.run(),
         Command::Emulate(arguments) => arguments.run(),

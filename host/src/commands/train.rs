@@ -1,12 +1,13 @@
 //! `gradless train`.
 
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::progress::Bar;
+use crate::report::{Recorder, significant};
 use crate::{Evaluation, Outcome, Problem, TrainOptions, output};
 
 /// Train a network on a file, and score it on rows that it has not seen
@@ -15,12 +16,15 @@ use crate::{Evaluation, Outcome, Problem, TrainOptions, output};
 Examples:
   gradless train penguins.csv --target species -o penguins.safetensors
   gradless train higgs.csv.gz --test test.csv.gz --hidden 32,32,32 --epochs 10 --json
-  gradless train images.idx --labels labels.idx --hidden 128,128
+  gradless train images.idx --labels labels.idx --hidden 128,128 --report run.html
   gradless train june.csv --init may.safetensors -o june.safetensors")]
 pub struct Arguments {
     /// Save the model here
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
+    /// Write a page with the learning curve, the errors, each layer's range and the time taken
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
@@ -31,20 +35,81 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let options = &self.options;
-        if let Some(path) = &self.output {
-            output::check_destination(path, options.files())?;
-        }
+        self.check_destinations()?;
         let problem = Problem::read(options)?;
         output::print_notes(&problem.notes());
         let prepared = problem.prepare()?;
         output::print_notes(&prepared.preprocessing.account());
-        let outcome = prepared.train(options, &mut Bar::new())?;
+
+        let mut bar = Bar::new();
+        let (outcome, report) = if let Some(path) = &self.report {
+            let mut recorder = Recorder::new(&prepared, options.backend.on_host(), &mut bar)?;
+            let mut outcome = prepared.train(options, &mut recorder)?;
+            outcome.fitting -= recorder.spent;
+            let title = options.data.file_name().unwrap_or_default().to_string_lossy();
+            let page = recorder.page(&format!("gradless: {title}"), &problem, &outcome);
+            (outcome, Some((path, page)))
+        } else {
+            (prepared.train(options, &mut bar)?, None)
+        };
+        drop(bar);
         outcome.evaluation.iter().for_each(|evaluation| output::print_notes(&evaluation.notes));
         if let Some(path) = &self.output {
             outcome.model.save(path)?;
         }
-        let summary = summary(&outcome);
-        if self.json { output::print_json(&summary) } else { output::print(&format!("{summary:#}")) }
+        if let Some((path, page)) = report {
+            page?.save(path)?;
+        }
+        if self.json {
+            output::print_json(&summary(&outcome))
+        } else {
+            output::print(&self.account(&outcome))
+        }
+    }
+
+    /// The model may replace the one that it goes on from, but no other file of the run.
+    fn check_destinations(&self) -> Result<()> {
+        if let Some(path) = &self.output {
+            output::check_destination(path, self.options.files())?;
+        }
+        if let Some(path) = &self.report {
+            output::check_destination(path, self.options.files().chain(self.options.init.as_deref()))?;
+            let model = self.output.as_ref().map(absolute).transpose()?;
+            ensure!(model != Some(absolute(path)?), "--report and --output name the same file");
+        }
+        Ok(())
+    }
+
+    /// The result, for a person to read.
+    fn account(&self, outcome: &Outcome) -> String {
+        let (model, seconds) = (&outcome.model, significant(outcome.train_seconds(), 3));
+        let mut lines = vec![format!("trained a {model} in {seconds} s")];
+        lines.extend(outcome.cycles_in_words());
+        if let Some(device) = &outcome.counters.device {
+            let line = |(name, cycles): &(String, u64)| {
+                format!("  {:>5.1}%  {name}", 100.0 * *cycles as f64 / device.cycles as f64)
+            };
+            lines.extend(device.breakdown.iter().map(line));
+        }
+        if let Some(evaluation) = &outcome.evaluation {
+            let measure = if model.classes().is_some() { "accuracy" } else { "R2" };
+            let rows = if self.options.test.is_some() {
+                "test rows"
+            } else {
+                "held-out rows (--holdout 0 trains on all)"
+            };
+            lines.push(format!("{measure} {:.4} on {} {rows}", evaluation.score(), evaluation.rows()));
+        }
+        lines.push(format!(
+            "weights_sha256 {}; saturations {}",
+            model.weights_sha256(),
+            outcome.counters.saturations
+        ));
+        lines.push(match &self.output {
+            Some(path) => format!("saved {}", path.display()),
+            None => "not saved; -o MODEL saves the model".into(),
+        });
+        lines.join("\n")
     }
 }
 
@@ -69,8 +134,7 @@ fn summary(outcome: &Outcome) -> Value {
     if let Some(device) = &outcome.counters.device {
         summary["cycles"] = device.cycles.into();
         summary["multipliers"] = device.multipliers.into();
-        summary["utilisation"] =
-            (device.multiplications as f64 / (device.multipliers as f64 * device.cycles as f64)).into();
+        summary["utilisation"] = outcome.utilisation().into();
         summary["cycle_breakdown"] = device.breakdown.iter().cloned().collect();
     }
     summary

@@ -1,13 +1,18 @@
 //! A trained network with all that it takes to use it.
 
 mod file;
+mod predict;
+mod probabilities;
+
+use std::fmt;
 
 use anyhow::{Result, ensure};
 use gradless_core::admm::Loss;
-use gradless_core::backend::Backend;
-use gradless_core::network::{Network, Predictor};
-use gradless_data::{Preprocessing, Table, Target};
-use ndarray::Array2;
+use gradless_core::network::Network;
+use gradless_data::{Preprocessing, Target};
+pub use predict::Predictions;
+pub(crate) use predict::best_class;
+pub(crate) use probabilities::Link;
 use serde::{Deserialize, Serialize};
 
 /// A network, its preprocessing, and how it was trained.
@@ -81,21 +86,20 @@ impl Model {
             Target::Values(_) => None,
         }
     }
-
-    /// Passes the last layer's values for every row of `table` to `visit`, in order and a batch at a
-    /// time. Returns notes on unseen categories.
-    pub fn for_each_batch(
-        &self,
-        table: &Table,
-        backend: &dyn Backend,
-        mut visit: impl FnMut(Array2<f64>) -> Result<()>,
-    ) -> Result<Vec<String>> {
-        let mut predictor = Predictor::new(backend, &self.network, table.rows())?;
-        self.preprocessing.for_each_batch(table, |inputs| visit(predictor.outputs(inputs)?))
-    }
 }
 
-/// The class that a row's outputs predict: the first of the largest.
-pub fn best_class<T: PartialOrd>(outputs: &[T]) -> usize {
-    (1..outputs.len()).fold(0, |best, class| if outputs[class] > outputs[best] { class } else { best })
+impl fmt::Display for Model {
+    /// Its shape and its training, in a line.
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (Network { layers, activation }, Recipe { method, epochs, rows, .. }) =
+            (&self.network, &self.recipe);
+        let widths: Vec<_> = self.network.widths().iter().map(usize::to_string).collect();
+        let kind = if layers.len() > 1 { activation.name() } else { "linear" };
+        let plural = if *epochs == 1 { "" } else { "s" };
+        write!(
+            formatter,
+            "{} {kind} network, {epochs} epoch{plural} of {method} on {rows} rows",
+            widths.join("-")
+        )
+    }
 }

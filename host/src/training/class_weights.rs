@@ -3,8 +3,6 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
-use gradless_core::dataset::Targets;
-use gradless_core::train::{Rows, TileOrder};
 use gradless_data::Target;
 
 /// Weights for the classes. Only their ratios matter.
@@ -41,15 +39,15 @@ impl FromStr for ClassWeights {
 }
 
 impl ClassWeights {
-    /// A weight for each class of `target`.
-    pub(super) fn resolve(&self, target: &Target, rows: &mut dyn Rows) -> Result<Vec<f64>> {
+    /// A weight for each class of `target`, which has `counts` rows.
+    pub(super) fn resolve(&self, target: &Target, counts: &[usize]) -> Result<Vec<f64>> {
         let Target::Classes { classes, .. } = target else {
             bail!("--class-weights needs classes, but the task is regression")
         };
         let Self::Given(pairs) = self else {
-            let share = rows.shape().rows as f64 / classes.len() as f64;
-            let weight = |count| if count == 0 { 0.0 } else { share / count as f64 };
-            return Ok(count_classes(rows)?.into_iter().map(weight).collect());
+            let share = counts.iter().sum::<usize>() as f64 / classes.len() as f64;
+            let weight = |&count| if count == 0 { 0.0 } else { share / count as f64 };
+            return Ok(counts.iter().map(weight).collect());
         };
         let mut weights = vec![1.0; classes.len()];
         for (label, weight) in pairs {
@@ -63,16 +61,4 @@ impl ClassWeights {
         }
         Ok(weights)
     }
-}
-
-fn count_classes(rows: &mut dyn Rows) -> Result<Vec<usize>> {
-    let shape = rows.shape();
-    let mut counts = vec![0; shape.outputs];
-    for first in (0..shape.rows).step_by(TileOrder::WINDOW) {
-        let mut numbers: Vec<_> = (first..shape.rows).take(TileOrder::WINDOW).map(|row| row as u32).collect();
-        if let Targets::Classes { labels, .. } = &rows.fetch(&mut numbers)?.targets {
-            numbers.iter().for_each(|&row| counts[usize::from(labels[row as usize])] += 1);
-        }
-    }
-    Ok(counts)
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 pub use class_weights::ClassWeights;
 use gradless_core::admm::full::Lagrangian;
-use gradless_core::backend::Counters;
+use gradless_core::backend::{Counters, DeviceCounters};
 use gradless_core::train::{Observer, Rows, Settings, fit};
 use gradless_data::Preprocessing;
 pub use options::{Hidden, TrainOptions};
@@ -35,6 +35,8 @@ pub struct Outcome {
     pub preparing: Duration,
     /// The time to open the back end and train.
     pub fitting: Duration,
+    /// The time to score the test rows.
+    pub scoring: Duration,
 }
 
 impl Outcome {
@@ -42,12 +44,25 @@ impl Outcome {
     pub fn train_seconds(&self) -> f64 {
         (self.preparing + self.fitting).as_secs_f64()
     }
+
+    /// On an accelerator, its useful multiplications over its multipliers times its cycles.
+    pub fn utilisation(&self) -> Option<f64> {
+        let device = self.counters.device.as_ref()?;
+        Some(device.multiplications as f64 / (device.multipliers as f64 * device.cycles as f64))
+    }
+
+    /// What an accelerator counted, in a line.
+    pub(crate) fn cycles_in_words(&self) -> Option<String> {
+        let DeviceCounters { cycles, multipliers, .. } = self.counters.device.as_ref()?;
+        let (each, busy) = (*cycles as f64 / self.rows_seen as f64, 100.0 * self.utilisation()?);
+        Some(format!("{cycles} cycles, {each:.1} a row; {multipliers} multipliers, {busy:.1}% busy"))
+    }
 }
 
 /// A [`Problem`] whose preprocessing has been learnt.
 #[derive(Debug)]
 pub struct Prepared<'a> {
-    problem: &'a Problem,
+    pub(crate) problem: &'a Problem,
     /// How cells become inputs.
     pub preprocessing: Preprocessing,
     elapsed: Duration,
@@ -69,9 +84,8 @@ impl Prepared<'_> {
     /// Trains a model, and scores it on the test rows. `&mut ()` observes nothing.
     pub fn train(&self, options: &TrainOptions, observer: &mut dyn Observer) -> Result<Outcome> {
         let (began, problem) = (Instant::now(), self.problem);
-        let dataset = self.preprocessing.dataset(&problem.train)?;
-        let rows: &mut dyn Rows = &mut &dataset;
-        let settings = self.settings(options, rows)?;
+        let rows = &mut self.preprocessing.training_rows(&problem.train)?;
+        let settings = self.settings(options, rows.class_counts())?;
         let encoding = began.elapsed();
 
         let backend = options.backend.open()?;
@@ -100,13 +114,16 @@ impl Prepared<'_> {
             lagrangians: trained.lagrangians,
             preparing: self.elapsed + encoding,
             fitting,
+            scoring: began.elapsed() - encoding - fitting,
         })
     }
 
-    fn settings(&self, options: &TrainOptions, rows: &mut dyn Rows) -> Result<Settings> {
+    fn settings(&self, options: &TrainOptions, class_counts: &[usize]) -> Result<Settings> {
         let start = self.problem.start.as_ref();
-        let class_weights =
-            options.class_weights.as_ref().map(|given| given.resolve(&self.preprocessing.target, rows));
+        let class_weights = options
+            .class_weights
+            .as_ref()
+            .map(|given| given.resolve(&self.preprocessing.target, class_counts));
         Ok(Settings {
             hidden: options.hidden.0.clone(),
             activation: options.activation.clone(),
