@@ -3,6 +3,7 @@
 //!
 //! It costs two products with `A` an iteration and does not square the condition number.
 
+use super::iterate::Carried;
 use super::{Factors, Process, Real, Vectors};
 
 /// A matrix, known by its products.
@@ -50,11 +51,19 @@ impl<A: Operator<V>, V: Vectors> Process for GolubKahan<A, V> {
         let (v, alpha) = self.a.apply_transposed(&u).shift(beta, &self.v).normalise_remainder(1.0);
         (self.u, self.v, self.alpha) = (u, v, alpha);
 
+        let lower = Some((self.alpha_bar_squared, beta));
         let alpha_hat_squared = self.alpha_bar_squared + self.damp_squared;
         let rho_squared = alpha_hat_squared + beta * beta;
         let rho_inverse = rho_squared.rsqrt();
         let ratio = alpha * rho_inverse;
         self.alpha_bar_squared = alpha_hat_squared * ratio * ratio;
-        Factors { rho: rho_squared * rho_inverse, rho_inverse, theta: beta * ratio }
+        Factors { rho: rho_squared * rho_inverse, rho_inverse, theta: beta * ratio, lower }
+    }
+}
+
+impl<A, V: Vectors> Carried<V> for GolubKahan<A, V> {
+    fn carried(&mut self) -> (Vec<&mut V>, Vec<&mut V::Real>) {
+        let reals = vec![&mut self.damp_squared, &mut self.alpha, &mut self.alpha_bar_squared];
+        (vec![&mut self.u, &mut self.v], reals)
     }
 }

@@ -12,6 +12,41 @@ pub struct Factors<R> {
     pub rho_inverse: R,
     /// The entry beside it, `theta_k+1`.
     pub theta: R,
+    /// `alpha_bar_k^2` and `beta_k+1`, where the process began from `b`. They give `|r|` without
+    /// cancellation.
+    pub lower: Option<(R, R)>,
+}
+
+/// The numbers of one iteration from which [`super::Estimator`] works.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn<R> {
+    pub(super) factors: Factors<R>,
+    pub(super) theta_bar: R,
+    pub(super) rho_turned: R,
+    pub(super) rho_bar_inverse: R,
+    pub(super) zeta: R,
+    pub(super) zeta_bar: R,
+}
+
+impl<R> Turn<R> {
+    /// The same with `f` applied to each number, such as to pick one right-hand side.
+    pub fn map<S>(&self, f: impl Fn(&R) -> S) -> Turn<S> {
+        let Factors { rho, rho_inverse, theta, lower } = &self.factors;
+        let lower = lower.as_ref().map(|(alpha_bar_squared, beta)| (f(alpha_bar_squared), f(beta)));
+        Turn {
+            factors: Factors { rho: f(rho), rho_inverse: f(rho_inverse), theta: f(theta), lower },
+            theta_bar: f(&self.theta_bar),
+            rho_turned: f(&self.rho_turned),
+            rho_bar_inverse: f(&self.rho_bar_inverse),
+            zeta: f(&self.zeta),
+            zeta_bar: f(&self.zeta_bar),
+        }
+    }
+}
+
+/// Everything that one iteration hands to the next and may change, always in the same order.
+pub(super) trait Carried<V: Vectors> {
+    fn carried(&mut self) -> (Vec<&mut V>, Vec<&mut V::Real>);
 }
 
 /// Builds an orthonormal basis `v_1, v_2, ...` of the Krylov space of `A'A` and `A'b`.
@@ -62,10 +97,31 @@ impl<P: Process<Vectors = V>, V: Vectors> Lsmr<P, V> {
         }
     }
 
+    /// Goes on however small `|A'r|` becomes, for a caller that applies its own stopping rules.
+    pub fn without_floor(self) -> Self {
+        Self { zeta_floor: self.zeta_floor.constant(0.0), ..self }
+    }
+
+    /// `|A'r|`, by recurrence.
+    pub fn normal_residual(&self) -> V::Real {
+        self.zeta_bar
+    }
+
+    /// The iterate, from the first step on.
+    pub fn x(&self) -> Option<&V> {
+        self.iterates.as_ref().map(|(_, x)| x)
+    }
+
     /// One iteration.
     pub fn step(self) -> Self {
+        self.turn().0
+    }
+
+    /// One iteration, and its rotations.
+    pub fn turn(self) -> (Self, Turn<V::Real>) {
         let Self { mut process, h, zeta_floor, .. } = self;
-        let Factors { rho, rho_inverse, theta } = process.advance();
+        let factors = process.advance();
+        let Factors { rho, rho_inverse, theta, .. } = factors;
         let one = rho.constant(1.0);
 
         let theta_bar = self.s_bar * rho;
@@ -85,12 +141,24 @@ impl<P: Process<Vectors = V>, V: Vectors> Lsmr<P, V> {
             }
         });
         let h = h.combine(theta * rho_inverse, process.v(), one);
-        Self { process, h, iterates, c_bar, s_bar, zeta_bar, zeta_floor, inverse }
+        let turn = Turn { factors, theta_bar, rho_turned, rho_bar_inverse, zeta, zeta_bar };
+        (Self { process, h, iterates, c_bar, s_bar, zeta_bar, zeta_floor, inverse }, turn)
     }
 
     /// The iterate after `iterations` more steps, at least one.
     pub fn solve(self, iterations: usize) -> V {
         let last = (1..iterations).fold(self.step(), |lsmr, _| lsmr.step());
         last.iterates.expect("a step was made").1
+    }
+}
+
+impl<P: Process<Vectors = V> + Carried<V>, V: Vectors> Carried<V> for Lsmr<P, V> {
+    fn carried(&mut self) -> (Vec<&mut V>, Vec<&mut V::Real>) {
+        let (mut vectors, mut reals) = self.process.carried();
+        vectors.push(&mut self.h);
+        vectors.extend(self.iterates.iter_mut().flat_map(|(h_bar, x)| [h_bar, x]));
+        reals.extend([&mut self.c_bar, &mut self.s_bar, &mut self.inverse]);
+        reals.extend([&mut self.zeta_bar, &mut self.zeta_floor]);
+        (vectors, reals)
     }
 }

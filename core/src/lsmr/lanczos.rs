@@ -50,6 +50,6 @@ impl<G: Fn(&V) -> V, V: Vectors> Process for Lanczos<G, V> {
         let rho_squared = (alpha + self.damp_squared - self.theta * self.theta).max(self.least_pivot);
         let rho_inverse = rho_squared.rsqrt();
         self.theta = beta * rho_inverse;
-        Factors { rho: rho_squared * rho_inverse, rho_inverse, theta: self.theta }
+        Factors { rho: rho_squared * rho_inverse, rho_inverse, theta: self.theta, lower: None }
     }
 }
