@@ -1,0 +1,17 @@
+//! Programs on the Verilated core, against core's plain interpreter.
+
+mod random;
+
+use gradless_device::Device;
+use gradless_hdl::Config;
+
+/// So little memory that small programs stream, and sums of over 64 terms are too deep for it.
+const CRAMPED: Config = Config { lanes: 32, pages: 5, page_lines: 64, scalars: 1024, slots: 1024 };
+
+fn simulated(config: Config) -> Device {
+    Device::simulated(config, None).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn trainer(lanes: usize) -> Config {
+    Config::trainer(lanes).unwrap()
+}
