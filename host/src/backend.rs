@@ -1,11 +1,18 @@
 //! Chooses where the arithmetic runs.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::thread::available_parallelism;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use gradless_core::backend::{Backend, Cpu, Interpreter, Precision};
+use gradless_device::Device;
+use gradless_hdl::board::{Board, Build};
+use gradless_hdl::{Config, LANE_COUNTS};
+
+use crate::commands::board::board_parser;
+use crate::link::LinkOptions;
 
 /// A back end's name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -15,6 +22,10 @@ pub enum BackendName {
     Cpu,
     /// The same steps in 64-bit floating point, as a yardstick
     Float,
+    /// The accelerator's Verilog under Verilator, with the bits of cpu
+    Sim,
+    /// The accelerator on the board at --device, with the bits of cpu
+    Board,
 }
 
 /// The options of every command that computes.
@@ -30,6 +41,18 @@ pub struct BackendOptions {
     /// The vector instructions of `cpu`: avx512, avx2 or portable; no result depends on them [default: the best]
     #[arg(long = "instructions", value_name = "SET")]
     pub cpu: Option<Cpu>,
+    /// Multipliers in the matrix engine of `sim`: 4, 8, 16, 32, 64 or 128 [default: 128, or the board's]
+    #[arg(long, value_name = "N")]
+    pub lanes: Option<usize>,
+    /// Make `sim` the very core that this board's bitstream holds
+    #[arg(long, value_name = "NAME", value_parser = board_parser())]
+    pub board: Option<Board>,
+    /// Write the waveforms of `sim` here, as VCD
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Where `board` is.
+    #[command(flatten)]
+    pub link: LinkOptions,
 }
 
 impl BackendOptions {
@@ -40,8 +63,17 @@ impl BackendOptions {
 
     /// The chosen back end.
     pub fn open(&self) -> Result<Box<dyn Backend>> {
-        Ok(match self.backend {
+        let Self { backend, lanes, board, trace, link, .. } = self;
+        for (option, given) in
+            [("lanes", lanes.is_some()), ("board", board.is_some()), ("trace", trace.is_some())]
+        {
+            ensure!(!given || *backend == BackendName::Sim, "--{option} needs --backend sim");
+        }
+        ensure!(link.device.is_none() || *backend == BackendName::Board, "--device needs --backend board");
+        Ok(match backend {
             BackendName::Cpu | BackendName::Float => self.on_host(),
+            BackendName::Sim => Box::new(Device::simulated(core(*board, *lanes)?, trace.as_deref())?),
+            BackendName::Board => Box::new(Device::over(link.open()?)?),
         })
     }
 
@@ -51,5 +83,15 @@ impl BackendOptions {
             true => Box::new(Interpreter(Precision::Float)),
             false => Box::new(self.cpu.unwrap_or_default().with_threads(self.threads())),
         }
+    }
+}
+
+/// The core on a board, or one that no board constrains. It has the most lanes unless told.
+pub(crate) fn core(board: Option<Board>, lanes: Option<usize>) -> Result<Config> {
+    match (board.map(Build::new), lanes) {
+        (Some(build), Some(lanes)) => Ok(build.with_lanes(lanes)?.core),
+        (Some(build), None) => Ok(build.core),
+        (None, _) => Config::trainer(lanes.unwrap_or(LANE_COUNTS[LANE_COUNTS.len() - 1]))
+            .map_err(|fault| anyhow!(fault)),
     }
 }

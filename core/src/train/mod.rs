@@ -9,7 +9,7 @@ mod stopping;
 pub use keeper::Keeper;
 pub use order::TileOrder;
 pub use rows::{Rows, Shape, Share};
-pub use settings::Settings;
+pub use settings::{MAX_TILE, Settings};
 pub use stopping::{Trial, fit};
 
 use crate::admm::Loss;

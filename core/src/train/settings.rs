@@ -7,7 +7,7 @@ use crate::error::ensure;
 use crate::network::{Activation, Network};
 
 /// The most rows in a tile.
-const MAX_TILE: usize = 1 << 16;
+pub const MAX_TILE: usize = 1 << 16;
 
 /// The network to train and the loss to lower.
 #[derive(Clone, Debug, PartialEq)]

@@ -72,6 +72,21 @@ pub struct Cost {
     pub program_resident: bool,
 }
 
+impl Cost {
+    /// The seconds that a core at this clock computes, and that a link of this rate carries bytes.
+    pub fn seconds_apart(&self, clock_mhz: u32, bytes_per_second: f64) -> (f64, f64) {
+        let bytes = self.bytes_sent + self.bytes_received;
+        (self.cycles as f64 / (f64::from(clock_mhz) * 1e6), bytes as f64 / bytes_per_second)
+    }
+
+    /// The seconds of a run, with no round trip counted. Only inputs travel while the core computes.
+    pub fn seconds(&self, clock_mhz: u32, bytes_per_second: f64) -> f64 {
+        let (core, link) = self.seconds_apart(clock_mhz, bytes_per_second);
+        let running = core * self.running as f64 / self.cycles as f64;
+        core.max(if self.data_resident && self.program_resident { link } else { running + link })
+    }
+}
+
 impl Plan {
     /// Plans `program` for a core.
     pub fn new(program: &Program, config: &Config) -> Result<Self> {

@@ -1,6 +1,8 @@
 //! Programs on the Verilated core, against core's plain interpreter.
 
 mod random;
+mod speed;
+mod training;
 
 use gradless_device::Device;
 use gradless_hdl::Config;

@@ -1,8 +1,9 @@
 //! The command line: a file for each subcommand.
 
-mod board;
+pub(crate) mod board;
 mod completions;
 mod emulate;
+mod estimate;
 mod eval;
 mod export;
 mod flash;
@@ -24,6 +25,7 @@ enum Command {
     Predict(predict::Arguments),
     Eval(eval::Arguments),
     Export(export::Arguments),
+    Estimate(estimate::Arguments),
     Synth(synth::Arguments),
     Flash(flash::Arguments),
     Emulate(emulate::Arguments),
@@ -45,6 +47,7 @@ pub fn main() -> ExitCode {
         Command::Predict(arguments) => arguments.run(),
         Command::Eval(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),
+        Command::Estimate(arguments) => arguments.run(),
         Command::Synth(arguments) => arguments.run(),
         Command::Flash(arguments) => arguments.run(),
         Command::Emulate(arguments) => arguments.run(),

@@ -190,11 +190,14 @@ impl<'a> Placer<'a> {
     /// cycle before which the task cannot start. `copies` gains the lines borrowed for it.
     fn gather(&mut self, task: &Task, copies: &mut Vec<Range<usize>>) -> Option<(Vec<usize>, Cycle)> {
         let mut addresses = vec![None; task.accesses.len()];
-        // The output comes first among the accesses, but chooses last, once the start is known.
-        let mut turns: Vec<usize> = (1..addresses.len()).chain([0]).collect();
-        turns.sort_by_key(|&index| match self.blocks[task.accesses[index].span.block].address {
-            Some(_) => usize::from(index > 0),
-            None => 2,
+        // Only an operand can step aside, so an output that is on chip, or must be fetched to be read,
+        // chooses first. A new one chooses last, once the start is known.
+        let out = task.accesses[0].span.block;
+        let reads_out = task.keeps() || task.accesses[1..].iter().any(|access| access.span.block == out);
+        let mut turns: Vec<usize> = (0..addresses.len()).collect();
+        turns.sort_by_key(|&index| {
+            let is_absent = self.blocks[task.accesses[index].span.block].address.is_none();
+            if index > 0 { 1 + u8::from(is_absent) } else { 3 * u8::from(is_absent && !reads_out) }
         });
         let mut from = Cycle::MIN;
         for index in turns {
@@ -210,13 +213,12 @@ impl<'a> Placer<'a> {
                 if pages(address, span) & forbidden == 0 {
                     address
                 } else {
-                    // An output lands in a block that is on chip only by having chosen first.
                     assert!(!access.writes(), "an output shares a page with an operand");
                     copies.push(self.copy_aside(span, address, forbidden, task)?);
                     copies.last()?.start
                 }
             } else {
-                let overwrites = access.writes() && span.rows == block.len && !task.keeps();
+                let overwrites = access.writes() && span.rows == block.len && !reads_out;
                 let loads = self.blocks[span.block].on_host && !overwrites;
                 let mut wish = Wish { forbidden, task: Some(task), ..Wish::of(block, span.block) };
                 if !loads {

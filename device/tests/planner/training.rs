@@ -1,0 +1,86 @@
+//! Training and inference on the core, in every way that a network can be held.
+
+use gradless_core::admm::full::{self, Full};
+use gradless_core::admm::tiled::{Constants, Tiled};
+use gradless_core::backend::{Backend, Interpreter, Precision};
+use gradless_core::dataset::{Dataset, Targets};
+use gradless_core::network::{Activation, Network, Predictor};
+use gradless_core::train::{Method, Settings, Trained};
+use gradless_hdl::Config;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+
+use crate::{CRAMPED, simulated, trainer};
+
+pub const MODEL: Interpreter = Interpreter(Precision::Fixed);
+
+/// Rows whose class shows in their first input.
+pub fn dataset(rows: usize, width: usize, count: usize) -> Dataset {
+    let mut random = Pcg32::seed_from_u64(7);
+    let inputs: Vec<i16> = (0..rows * width).map(|_| random.random_range(-900..900)).collect();
+    let labels = inputs.chunks(width).map(|row| ((row[0] + 900) as usize * count / 1800) as u16).collect();
+    Dataset { inputs, width, targets: Targets::Classes { labels, count } }
+}
+
+pub fn tiled(backend: &dyn Backend, settings: &Settings, mut data: &Dataset, epochs: usize) -> Trained {
+    Tiled { backend, settings, constants: Constants::default() }.train(&mut data, epochs, &mut ()).unwrap()
+}
+
+/// Gives what the device made, which must be what the model makes.
+pub fn same_bits(config: Config, train: impl Fn(&dyn Backend) -> Trained) -> Trained {
+    let (expected, found) = (train(&MODEL), train(&simulated(config)));
+    assert!(expected.network == found.network, "the networks differ on {config:?}");
+    assert_eq!(expected.counters.saturations, found.counters.saturations);
+    found
+}
+
+#[test]
+fn a_network_trains_to_the_same_bits_resident_or_streamed() {
+    let data = dataset(150, 11, 3);
+    let settings = Settings { hidden: vec![19, 9], tile: 75, ..Settings::default() };
+    let [resident, _, streamed] = [trainer(128), trainer(16), CRAMPED].map(|config| {
+        same_bits(config, |backend| tiled(backend, &settings, &data, 2)).counters.device.unwrap()
+    });
+    let transfers = |counters: &gradless_core::backend::DeviceCounters| {
+        counters.breakdown.iter().find(|(name, _)| name == "transfers").unwrap().1 as f64
+            / counters.cycles as f64
+    };
+    assert!(transfers(&resident) < 0.1 && transfers(&streamed) > 0.3, "{resident:?} {streamed:?}");
+}
+
+#[test]
+fn wide_inputs_weights_and_other_activations_train_to_the_same_bits() {
+    let settings = Settings {
+        hidden: vec![6],
+        activation: Activation::named("hard-tanh").unwrap(),
+        class_weights: Some(vec![1.0, 3.0]),
+        tile: 20,
+        ..Settings::default()
+    };
+    let data = dataset(40, 90, 2);
+    for config in [trainer(128), CRAMPED] {
+        same_bits(config, |backend| tiled(backend, &settings, &data, 1));
+    }
+}
+
+#[test]
+fn the_full_schedule_gives_the_same_bits_with_sums_too_deep_for_the_chip() {
+    let (data, settings) = (dataset(140, 4, 3), Settings { hidden: vec![5, 5], ..Settings::default() });
+    for config in [trainer(16), CRAMPED] {
+        same_bits(config, |backend| {
+            let constants = full::Constants::default();
+            let method = Full { backend, settings: &settings, constants, factorisation: None };
+            method.train(&mut &data, 2, &mut ()).unwrap()
+        });
+    }
+}
+
+#[test]
+fn inference_gives_the_same_bits() {
+    let (data, network) =
+        (dataset(300, 21, 2), Network::random(&[21, 40, 5], Activation::relu(), 1).unwrap());
+    let outputs = |backend: &dyn Backend| Predictor::new(backend, &network, 300)?.outputs(&data.inputs);
+    for config in [trainer(128), CRAMPED] {
+        assert_eq!(outputs(&MODEL).unwrap(), outputs(&simulated(config)).unwrap());
+    }
+}
