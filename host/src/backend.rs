@@ -63,6 +63,12 @@ impl BackendOptions {
 
     /// The chosen back end.
     pub fn open(&self) -> Result<Box<dyn Backend>> {
+        self.open_holding(0)
+    }
+
+    /// The chosen back end, for a job that keeps so many words. Unless `sim` stands for a board, it
+    /// gets all the memory that a core can address if the usual amount is too little.
+    pub fn open_holding(&self, words: usize) -> Result<Box<dyn Backend>> {
         let Self { backend, lanes, board, trace, link, .. } = self;
         for (option, given) in
             [("lanes", lanes.is_some()), ("board", board.is_some()), ("trace", trace.is_some())]
@@ -72,7 +78,13 @@ impl BackendOptions {
         ensure!(link.device.is_none() || *backend == BackendName::Board, "--device needs --backend board");
         Ok(match backend {
             BackendName::Cpu | BackendName::Float => self.on_host(),
-            BackendName::Sim => Box::new(Device::simulated(core(*board, *lanes)?, trace.as_deref())?),
+            BackendName::Sim => {
+                let mut config = core(*board, *lanes)?;
+                if board.is_none() && words > config.lines() * config.width() / 2 {
+                    config = Config { pages: 16, page_lines: 4096, ..config };
+                }
+                Box::new(Device::simulated(config, trace.as_deref())?)
+            }
             BackendName::Board => Box::new(Device::over(link.open()?)?),
         })
     }

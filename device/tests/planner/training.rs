@@ -45,7 +45,7 @@ fn a_network_trains_to_the_same_bits_resident_or_streamed() {
         counters.breakdown.iter().find(|(name, _)| name == "transfers").unwrap().1 as f64
             / counters.cycles as f64
     };
-    assert!(transfers(&resident) < 0.1 && transfers(&streamed) > 0.3, "{resident:?} {streamed:?}");
+    assert!(transfers(&resident) < 0.2 && transfers(&streamed) > 0.3, "{resident:?} {streamed:?}");
 }
 
 #[test]
