@@ -10,7 +10,7 @@ pub use keeper::Keeper;
 pub use order::TileOrder;
 pub use rows::{Rows, Shape, Share};
 pub use settings::{MAX_TILE, Settings};
-pub use stopping::{Trial, fit};
+pub use stopping::{Trial, fit, ladder};
 
 use crate::admm::Loss;
 use crate::admm::full::Lagrangian;

@@ -34,7 +34,8 @@ pub struct Trial {
     pub error: f64,
 }
 
-pub(super) fn ladder(rows: usize, tile: usize) -> Vec<usize> {
+/// The run lengths worth trying on `rows` in tiles of `tile`, shortest first.
+pub fn ladder(rows: usize, tile: usize) -> Vec<usize> {
     let tiles = rows.div_ceil(tile);
     if rows < FEWEST_ROWS {
         return vec![(GROWTH * SHORTEST).div_ceil(tiles)];

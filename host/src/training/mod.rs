@@ -88,8 +88,8 @@ impl Prepared<'_> {
         let settings = self.settings(options, rows.class_counts())?;
         let encoding = began.elapsed();
 
-        let backend = options.backend.open()?;
-        let method = options.method.open(&*backend, &settings)?;
+        let backend = options.method.backend(&options.backend)?;
+        let method = options.method.open(&*backend, &settings, options.backend.threads())?;
         let trained = fit(&*method, rows, options.epochs.map(NonZeroUsize::get), observer)?;
         let recipe = Recipe {
             method: options.method.name.to_string(),
