@@ -35,15 +35,23 @@ pub struct ReadOptions {
     /// File that holds the targets of DATA, one row each
     #[arg(long, value_name = "FILE")]
     pub labels: Option<PathBuf>,
-    /// Memory for rows, such as 100MB; past it they stream from a temporary file [default: 1GB]
+    /// Memory for rows, such as 100MB; past it they stream from a temporary file [default: 500MB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub memory: Option<u64>,
+    /// A tighter limit on the memory for the cells as read, before they are encoded.
+    #[arg(skip)]
+    pub cell_memory: Option<u64>,
 }
 
 impl ReadOptions {
     /// The bytes that rows may take in memory.
     pub fn budget(&self) -> u64 {
-        self.memory.unwrap_or(1_000_000_000)
+        self.memory.unwrap_or(500_000_000)
+    }
+
+    /// The bytes that a table's cells may take. Half the budget is for their encoded form.
+    pub(crate) fn room(&self) -> u64 {
+        (self.budget() / 2).min(self.cell_memory.unwrap_or(u64::MAX))
     }
 }
 

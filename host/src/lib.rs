@@ -12,6 +12,7 @@ pub mod backend;
 pub mod commands;
 mod evaluation;
 pub mod export;
+mod job;
 pub mod link;
 pub mod method;
 mod model;
@@ -21,6 +22,7 @@ mod training;
 
 pub use anyhow::{Error, Result};
 pub use evaluation::{ClassScores, Evaluation, Scores, TargetScores, ValueScores};
+pub use job::{CheckpointOptions, Job};
 pub use model::{Model, Predictions, Recipe};
 pub use training::{ClassWeights, Hidden, Outcome, Prepared, Problem, TrainOptions, train};
-pub use {gradless_core as core, gradless_data as data};
+pub use {gradless_cluster as cluster, gradless_core as core, gradless_data as data};

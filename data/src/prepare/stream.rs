@@ -161,7 +161,7 @@ impl Preprocessing {
         if u32::try_from(rows).is_err() {
             bail!("{}: {rows} rows are more than the limit of {}", table.schema.source, u32::MAX);
         }
-        let (held, room) = (share.held(rows, tile), table.schema.budget - table.schema.room());
+        let (held, room) = (share.held(rows, tile), table.schema.budget / 2);
         let capacity = (room / (2 * length) as u64) as usize;
         let mut file = match held.len() > capacity {
             true => Some(RowFile { spill: Spill::new()?, length, capacity, buffer: Vec::new() }),

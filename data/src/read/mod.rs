@@ -130,7 +130,7 @@ fn read_table(path: &Path, request: &Request) -> Result<Table> {
     let options = request.options;
     let labels = options.labels.as_ref().map(|path| Labels::read(path, options)).transpose()?;
     let schema = Schema { source: source::name(path), budget: options.budget(), ..Schema::default() };
-    let mut sink = Sink { store: Store::new(schema.room()), schema, labels };
+    let mut sink = Sink { store: Store::new(options.room()), schema, labels };
     fill(path, request, &mut sink).map_err(|error| error.within(&sink.schema.source))?;
     let Sink { mut schema, store, .. } = sink;
     schema.notes = schema.notes.iter().map(|note| format!("{}: {note}", schema.source)).collect();
@@ -149,13 +149,11 @@ impl Table {
     pub fn read_test(path: &Path, options: &DataOptions, training: &Self) -> Result<Self> {
         let options = ReadOptions {
             labels: options.test_labels.clone(),
-            memory: Some(2 * training.store.room),
+            cell_memory: Some(training.store.room),
             ..options.read.clone()
         };
         let names = training.names().iter().map(String::as_str).collect();
-        let mut table = read_table(path, &Request { names, for_model: true, ..Request::new(&options) })?;
-        table.schema.budget = training.schema.budget;
-        Ok(table)
+        read_table(path, &Request { names, for_model: true, ..Request::new(&options) })
     }
 
     /// Reads a file to give to a model that was trained with `preprocessing`.

@@ -51,9 +51,9 @@ impl Table {
         }
 
         let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
-        let room = self.schema.room() as f64;
-        let mut train = Store::new((room * (1.0 - fraction)) as u64);
-        let mut test = Store::new((room * fraction) as u64);
+        // The two parts take the place of the whole, in memory or on disk.
+        let room = if self.store.is_resident() { u64::MAX } else { 0 };
+        let (mut train, mut test) = (Store::new(room), Store::new(room));
         for block in self.store.into_blocks() {
             let block = block?;
             let (mut kept, mut held) = (Vec::new(), Vec::new());

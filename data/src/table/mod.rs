@@ -41,14 +41,7 @@ pub(crate) struct Schema {
     pub notes: Vec<String>,
 }
 
-impl Schema {
-    /// The memory for a table's cells. The rest of the budget is for their encoded form.
-    pub fn room(&self) -> u64 {
-        self.budget / 2
-    }
-}
-
-/// The rows of a file. Those past the memory budget lie in a temporary file.
+/// The rows of a file. If they pass the memory budget, they lie in a temporary file.
 #[derive(Debug)]
 pub struct Table {
     pub(crate) schema: Schema,

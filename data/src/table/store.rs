@@ -1,4 +1,4 @@
-//! Keeps blocks in memory up to a budget, and the rest in a temporary file.
+//! Keeps blocks in memory or, if they pass a budget, in a temporary file.
 
 use super::{Block, Cells, with_cells};
 use crate::{Error, Result};
@@ -89,7 +89,7 @@ impl Spilled {
     }
 }
 
-/// The blocks of a table, in order: first those in memory, then those in the file.
+/// The blocks of a table, in order: all in memory, or all in the file.
 #[derive(Debug, Default)]
 pub struct Store {
     held: Vec<Block>,
@@ -123,14 +123,22 @@ impl Store {
             (Some(spill), _) => spill,
             (none, None) => none.insert(Spill::new()?),
         };
-        self.spilled.push(Spilled::write(spill, block)?);
+        // Keeping a part would speed up little, and take memory that training can use.
+        self.room = 0;
+        for block in self.held.drain(..).chain([block]) {
+            self.spilled.push(Spilled::write(spill, block)?);
+        }
         Ok(())
     }
 
+    pub fn is_resident(&self) -> bool {
+        self.spill.is_none()
+    }
+
     pub fn get(&self, index: usize) -> Result<Cow<'_, Block>> {
-        match (index.checked_sub(self.held.len()), &self.spill) {
-            (Some(index), Some(spill)) => self.spilled[index].read(spill).map(Cow::Owned),
-            _ => Ok(Cow::Borrowed(&self.held[index])),
+        match &self.spill {
+            Some(spill) => self.spilled[index].read(spill).map(Cow::Owned),
+            None => Ok(Cow::Borrowed(&self.held[index])),
         }
     }
 

@@ -7,8 +7,9 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::progress::Bar;
+use crate::job::launch;
 use crate::report::{Recorder, significant};
-use crate::{Evaluation, Outcome, Problem, TrainOptions, output};
+use crate::{CheckpointOptions, Evaluation, Job, Outcome, Problem, TrainOptions, output};
 
 /// Train a network on a file, and score it on rows that it has not seen
 #[derive(Args)]
@@ -30,11 +31,21 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     options: TrainOptions,
+    #[command(flatten)]
+    checkpoint: CheckpointOptions,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let options = &self.options;
+        let job = Job { checkpoint: self.checkpoint.clone(), ..Job::default() };
+        launch(TrainOptions { job, ..self.options.clone() }, |options| match options.job.leads() {
+            true => self.lead(options),
+            false => crate::train(options).map(drop),
+        })
+    }
+
+    /// Trains, reports and saves. Of several ranks, only the first does this.
+    fn lead(&self, options: &TrainOptions) -> Result<()> {
         self.check_destinations()?;
         let problem = Problem::read(options)?;
         output::print_notes(&problem.notes());
@@ -76,6 +87,12 @@ impl Arguments {
             output::check_destination(path, self.options.files().chain(self.options.init.as_deref()))?;
             let model = self.output.as_ref().map(absolute).transpose()?;
             ensure!(model != Some(absolute(path)?), "--report and --output name the same file");
+        }
+        if let Some(path) = &self.checkpoint.file {
+            output::check_destination(path, self.options.files())?;
+            for other in [&self.output, &self.report].into_iter().flatten() {
+                ensure!(absolute(other)? != absolute(path)?, "--checkpoint needs a file of its own");
+            }
         }
         Ok(())
     }
@@ -130,6 +147,10 @@ fn summary(outcome: &Outcome) -> Value {
     });
     if !outcome.lagrangians.is_empty() {
         summary["lagrangian"] = json!(outcome.lagrangians);
+    }
+    if outcome.traffic.exchanges > 0 {
+        summary["exchanges"] = outcome.traffic.exchanges.into();
+        summary["bytes_sent"] = outcome.traffic.bytes_sent.into();
     }
     if let Some(device) = &outcome.counters.device {
         summary["cycles"] = device.cycles.into();

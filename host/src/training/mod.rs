@@ -4,14 +4,14 @@ mod class_weights;
 mod options;
 mod problem;
 
-use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 pub use class_weights::ClassWeights;
+use gradless_cluster::Traffic;
 use gradless_core::admm::full::Lagrangian;
 use gradless_core::backend::{Counters, DeviceCounters};
-use gradless_core::train::{Observer, Rows, Settings, fit};
+use gradless_core::train::{Observer, Rows, Settings};
 use gradless_data::Preprocessing;
 pub use options::{Hidden, TrainOptions};
 pub use problem::Problem;
@@ -31,6 +31,8 @@ pub struct Outcome {
     pub counters: Counters,
     /// The augmented Lagrangian over the run, from a method that has one.
     pub lagrangians: Vec<Lagrangian>,
+    /// What this rank exchanged with the others.
+    pub traffic: Traffic,
     /// The time to split, scale and encode the rows.
     pub preparing: Duration,
     /// The time to open the back end and train.
@@ -84,13 +86,13 @@ impl Prepared<'_> {
     /// Trains a model, and scores it on the test rows. `&mut ()` observes nothing.
     pub fn train(&self, options: &TrainOptions, observer: &mut dyn Observer) -> Result<Outcome> {
         let (began, problem) = (Instant::now(), self.problem);
-        let rows = &mut self.preprocessing.training_rows(&problem.train)?;
-        let settings = self.settings(options, rows.class_counts())?;
+        let rows = &mut options.job.rows(&self.preprocessing, &problem.train, options.tile)?;
+        let settings = self.settings(options, rows.own.class_counts())?;
         let encoding = began.elapsed();
 
-        let backend = options.method.backend(&options.backend)?;
-        let method = options.method.open(&*backend, &settings, options.backend.threads())?;
-        let trained = fit(&*method, rows, options.epochs.map(NonZeroUsize::get), observer)?;
+        let backend = options.job.share(options.method.backend(&options.backend)?);
+        let method = options.method.open(&backend, &settings, options.backend.threads())?;
+        let trained = options.job.fit(&*method, rows, options, observer)?;
         let recipe = Recipe {
             method: options.method.name.to_string(),
             constants: options.method.all_constants()?,
@@ -105,13 +107,15 @@ impl Prepared<'_> {
         let model = Model::new(trained.network, self.preprocessing.clone(), recipe)?;
         let fitting = began.elapsed() - encoding;
 
-        let evaluation = problem.test.as_ref().map(|test| model.evaluate(test, &*options.backend.on_host()));
+        let test = problem.test.as_ref().filter(|_| options.job.leads());
+        let evaluation = test.map(|test| model.evaluate(test, &*options.backend.on_host()));
         Ok(Outcome {
             evaluation: evaluation.transpose()?,
             model,
             rows_seen: trained.rows_seen,
             counters: trained.counters,
             lagrangians: trained.lagrangians,
+            traffic: backend.traffic(),
             preparing: self.elapsed + encoding,
             fitting,
             scoring: began.elapsed() - encoding - fitting,

@@ -13,6 +13,7 @@ use gradless_core::train::Settings;
 use gradless_data::DataOptions;
 
 use super::ClassWeights;
+use crate::Job;
 use crate::backend::BackendOptions;
 use crate::method::MethodOptions;
 
@@ -65,6 +66,9 @@ pub struct TrainOptions {
     /// How to read the files, and what to do with their columns.
     #[command(flatten)]
     pub columns: DataOptions,
+    /// The ranks that share the run, and its checkpoints.
+    #[arg(skip)]
+    pub job: Job,
 }
 
 impl TrainOptions {
@@ -86,6 +90,7 @@ impl TrainOptions {
             method: MethodOptions::default(),
             backend: BackendOptions::default(),
             columns: DataOptions::default(),
+            job: Job::default(),
         }
     }
 
