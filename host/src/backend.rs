@@ -79,6 +79,10 @@ impl BackendOptions {
         Ok(match backend {
             BackendName::Cpu | BackendName::Float => self.on_host(),
             BackendName::Sim => {
+                if let Some(path) = trace.as_deref().filter(|path| path.is_file()) {
+                    let is_trace = path.extension().is_some_and(|extension| extension == "vcd");
+                    ensure!(is_trace, "--trace replaces only a .vcd file, and {} exists", path.display());
+                }
                 let mut config = core(*board, *lanes)?;
                 if board.is_none() && words > config.lines() * config.width() / 2 {
                     config = Config { pages: 16, page_lines: 4096, ..config };

@@ -178,7 +178,7 @@ impl Tenant {
         for &array in plan.routines[routine].changes.iter().filter(|&&array| !plan.homes[array].is_empty()) {
             self.newest[array] = Newest::Chip;
         }
-        self.multiplications += plan.routines[routine].multiplications;
+        self.multiplications += plan.routines[routine].cost.multiplications;
         port.send()
     }
 

@@ -6,6 +6,10 @@ use gradless_hdl::Config;
 use gradless_hdl::isa::MAX_DEPTH;
 use ndarray::Array2;
 
+/// The most scalars of a block, and so of an instruction: enough to hide the scalar unit's latency,
+/// and a whole number of panels.
+pub(crate) const SCALAR_RUN: usize = 32;
+
 /// An index into [`Layout::arrays`].
 pub(crate) type ArrayId = usize;
 /// An index into [`Layout::blocks`].
@@ -91,15 +95,13 @@ pub(crate) struct Layout {
     pub width: usize,
     /// The most lines of a block: a product's three matrices and its bias then always fit.
     pub height: usize,
-    /// The most scalars of a block.
-    pub run: usize,
 }
 
 impl Layout {
-    pub fn new(config: &Config, run: usize) -> Self {
+    pub fn new(config: &Config) -> Self {
         let pages = 1 << ((config.pages - 1) / 3).ilog2();
         let height = (pages * config.page_lines).min(MAX_DEPTH);
-        Self { arrays: Vec::new(), blocks: Vec::new(), width: config.width(), height, run }
+        Self { arrays: Vec::new(), blocks: Vec::new(), width: config.width(), height }
     }
 
     pub fn add_matrix(&mut self, rows: usize, cols: usize, purpose: Purpose) -> ArrayId {
@@ -121,7 +123,10 @@ impl Layout {
     /// The rows and columns of an array's blocks.
     fn block_shape(&self, array: ArrayId) -> (usize, usize) {
         let Array { memory, cols, whole, .. } = self.arrays[array];
-        (if memory == Memory::Lines { self.height } else { self.run }, if whole { cols } else { self.width })
+        (
+            if memory == Memory::Lines { self.height } else { SCALAR_RUN },
+            if whole { cols } else { self.width },
+        )
     }
 
     /// An array's blocks, column after column.

@@ -63,23 +63,37 @@ impl<'a> Graph<'a> {
         Self { tasks, layout, before, after, tails }
     }
 
-    /// Each task's latest start if no unit were ever busy, counted from the end.
-    pub fn deadlines(&self) -> Vec<Cycle> {
+    /// Every task's start in the shortest backward schedule found.
+    pub fn latest_starts(&self) -> Vec<Cycle> {
+        let first = |starts: &[Cycle]| starts.iter().copied().min().unwrap_or(0);
+        let justify = |starts: Vec<Cycle>| self.backwards(&self.forwards(&starts));
+        let path = -first(&self.deadlines(0));
+        let tries = [0, path / 2, path].map(|spread| justify(self.deadlines(spread)));
+        justify(tries.into_iter().max_by_key(|starts| first(starts)).expect("there are tries"))
+    }
+
+    /// Each task's latest start if no unit were ever busy, and the routine's results fell due one
+    /// after another over `spread` cycles. Early results then leave work for the units that would
+    /// otherwise idle until the end.
+    fn deadlines(&self, spread: Cycle) -> Vec<Cycle> {
+        let count = self.tasks.len() as Cycle;
         let mut starts = vec![0; self.tasks.len()];
         for (index, task) in self.tasks.iter().enumerate().rev() {
+            let early =
+                if self.after[index].is_empty() { spread * (count - index as Cycle) / count } else { 0 };
             let by_later = self.after[index].iter().map(|&(later, lag)| starts[later] - lag);
-            starts[index] = by_later.fold(-task.cycles() - self.tails[index], Cycle::min);
+            starts[index] = by_later.fold(-task.cycles() - early.max(self.tails[index]), Cycle::min);
         }
         starts
     }
 
     /// Starts every task as early as it can, in the order of `starts`.
-    pub fn forwards(&self, starts: &[Cycle]) -> Vec<Cycle> {
+    fn forwards(&self, starts: &[Cycle]) -> Vec<Cycle> {
         self.pack(starts, &self.before, &self.after, |_| 0, |_, _| 0)
     }
 
     /// Starts every task as late as it can, in the reverse order of their ends.
-    pub fn backwards(&self, starts: &[Cycle]) -> Vec<Cycle> {
+    fn backwards(&self, starts: &[Cycle]) -> Vec<Cycle> {
         let cycles = |index: usize| self.tasks[index].cycles();
         let mirror = |times: &[Cycle]| -> Vec<Cycle> {
             times.iter().enumerate().map(|(index, time)| -time - cycles(index)).collect()

@@ -46,9 +46,6 @@ pub(crate) struct Segment {
     pub words: Vec<u32>,
     /// The slots after which it reads no input.
     pub release: usize,
-    pub cycles: u64,
-    /// The cycles after its release in which the host can write a word.
-    pub room: u64,
 }
 
 impl Segment {

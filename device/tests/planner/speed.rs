@@ -49,7 +49,6 @@ fn six_lsmr_iterations_take_under_24000_cycles() {
 }
 
 #[test]
-#[ignore = "the schedule takes 234 cycles a row"]
 fn a_network_of_the_size_of_higgs_trains_in_under_200_cycles_a_row() {
     let (data, settings) = (dataset(4096, 28, 2), Settings { hidden: vec![32; 3], ..Settings::default() });
     let trained = same_bits(ecpix5(), |backend| tiled(backend, &settings, &data, 1));

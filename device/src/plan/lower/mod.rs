@@ -21,17 +21,6 @@ use gates::Gated;
 /// The most tasks in a plan, which then takes about 2 GB.
 const MAX_TASKS: usize = 2_000_000;
 
-/// The choices that change which tasks there are, but not what they compute.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Cut {
-    /// The most elements of a scalar instruction: a multiple of a panel's width.
-    pub scalar_run: usize,
-    /// The cycles beyond which a product's panel is cut into shorter tasks.
-    pub product_cycles: usize,
-    /// Whether variables will have a home on the chip, where they may be larger than a block.
-    pub resident: bool,
-}
-
 /// A program as tasks.
 pub(super) struct Lowered {
     pub layout: Layout,
@@ -47,22 +36,30 @@ pub(super) fn array_of(matrices: usize, slot: Slot) -> ArrayId {
     }
 }
 
-pub(super) fn lower(program: &Program, config: &Config, cut: Cut) -> Result<Lowered> {
+/// `resident` says that variables will have a home on the chip, where they may be larger than a block.
+pub(super) fn lower(program: &Program, config: &Config, resident: bool) -> Result<Lowered> {
     let purpose = |lifetime| match lifetime {
         Lifetime::Temporary => Purpose::Temporary,
         Lifetime::Variable => Purpose::Variable,
         Lifetime::Input => Purpose::Input,
         Lifetime::Sums => Purpose::Sums,
     };
-    let mut layout = Layout::new(config, cut.scalar_run);
+    let mut layout = Layout::new(config);
     for decl in &program.matrices {
         layout.add_matrix(decl.rows, decl.cols, purpose(decl.lifetime));
     }
     for decl in &program.scalars {
         layout.add_scalars(decl.len, purpose(decl.lifetime));
     }
-    let mut lowering =
-        Lowering { program, config, cut, layout, tasks: vec![], room: MAX_TASKS, constants: HashMap::new() };
+    let mut lowering = Lowering {
+        program,
+        config,
+        resident,
+        layout,
+        tasks: vec![],
+        room: MAX_TASKS,
+        constants: HashMap::new(),
+    };
     program.routines.iter().flatten().for_each(|op| lowering.join_panels(op));
 
     let mut routines = Vec::new();
@@ -93,7 +90,7 @@ enum Constant {
 struct Lowering<'a> {
     program: &'a Program,
     config: &'a Config,
-    cut: Cut,
+    resident: bool,
     layout: Layout,
     tasks: Vec<Task>,
     /// How many more tasks are allowed.

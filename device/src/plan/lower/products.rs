@@ -10,6 +10,9 @@ use crate::plan::layout::{ArrayId, Purpose, Span, pieces};
 use crate::plan::step::HostWork;
 use crate::plan::task::{Product, Task};
 
+/// A longer product is cut into tasks of about this many cycles, so that urgent ones fit between.
+const TASK_CYCLES: usize = 1024;
+
 /// The left side of a product.
 #[derive(Clone, Copy)]
 pub(super) struct Left {
@@ -39,7 +42,7 @@ impl Lowering<'_> {
         let Op::Product { a: Operand { matrix, transposed: false }, .. } = *op else { return };
         let (size, height, width) = (self.layout.size(matrix.0), self.layout.height, self.layout.width);
         let array = &mut self.layout.arrays[matrix.0];
-        let at_home = self.cut.resident && array.persists() && array.rows.max(array.cols) <= height;
+        let at_home = self.resident && array.persists() && array.rows.max(array.cols) <= height;
         array.whole = array.cols > 2 * width && (size <= height || at_home);
     }
 
@@ -60,6 +63,19 @@ impl Lowering<'_> {
         }
         let unrounded = self.layout.arrays[out].purpose == Purpose::Sums;
         if depth <= self.layout.height && !unrounded {
+            // A tile is wider than it is tall, so `(b'a)'` takes half the tiles where `b` is narrow.
+            let is_narrow = cols <= self.config.rows() && self.config.rows() < self.layout.width.min(rows);
+            if a.transposed && is_narrow && bias.is_none() && depth > 4 * self.layout.width {
+                let turned = self.layout.add_matrix(cols, rows, Purpose::Temporary);
+                self.rounded_product(
+                    turned,
+                    Left { array: right, transposed: true },
+                    left.array,
+                    scale,
+                    None,
+                );
+                return self.transpose(out, turned);
+            }
             return self.rounded_product(out, left, right, scale, bias);
         }
         self.exact_product(left, right, rows);
@@ -153,7 +169,7 @@ impl Lowering<'_> {
             self.host(HostWork::Fetch, &[left.array], &[]);
             height / depth.min(height).div_ceil(width).next_power_of_two()
         } else {
-            let tiles = (self.cut.product_cycles / depth.max(self.config.rows())).max(1);
+            let tiles = (TASK_CYCLES / depth.max(self.config.rows())).max(1);
             (self.config.rows() << tiles.ilog2()).min(height)
         }
     }

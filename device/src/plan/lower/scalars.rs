@@ -5,7 +5,7 @@ use gradless_core::program::{Fold, Scalar};
 use gradless_hdl::isa::ScalarCode;
 
 use super::Lowering;
-use crate::plan::layout::{ArrayId, Purpose, pieces};
+use crate::plan::layout::{ArrayId, Purpose, SCALAR_RUN, pieces};
 use crate::plan::task::Task;
 
 /// An array of scalars, from some element on.
@@ -23,7 +23,7 @@ impl Lowering<'_> {
             ScalarOp::Rsqrt => (ScalarCode::Rsqrt, a),
             ScalarOp::PowerOfTwo => (ScalarCode::PowerOfTwo, a),
         };
-        for run in pieces(0..self.shape(out).0, self.layout.run) {
+        for run in pieces(0..self.shape(out).0, SCALAR_RUN) {
             let [a, b] = [a, b].map(|operand| self.scalars_for(operand, run.clone()));
             let out = self.layout.scalars(out, run);
             self.push(Task::scalar(code, false, [a, b, out]));
@@ -47,10 +47,12 @@ impl Lowering<'_> {
 
     /// `out = code(|a|, |b|)`, in runs that stay within a block of each.
     fn magnitudes(&mut self, code: ScalarCode, starts: [Start; 3], len: usize) {
-        let (run, mut done) = (self.layout.run, 0);
+        let mut done = 0;
         while done < len {
-            let count =
-                starts.iter().map(|(_, start)| run - (start + done) % run).fold(len - done, usize::min);
+            let count = starts
+                .iter()
+                .map(|(_, start)| SCALAR_RUN - (start + done) % SCALAR_RUN)
+                .fold(len - done, usize::min);
             let spans =
                 starts.map(|(array, start)| self.layout.scalars(array, start + done..start + done + count));
             self.push(Task::scalar(code, true, spans));

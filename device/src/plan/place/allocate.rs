@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Placer;
-use super::space::{Holder, Region};
+use super::space::{Holder, Region, pages};
 use crate::plan::layout::{Block, BlockId, Memory};
 use crate::plan::task::{Cycle, Task};
 
@@ -59,7 +59,7 @@ impl Placer<'_> {
         let (Memory::Lines, Some(id)) = (wish.memory, wish.block) else { return costs };
         for &(other, rows) in &self.neighbours[id] {
             if let Some(lines) = self.entries(other) {
-                let pages = lines.start / self.config.page_lines..lines.end.div_ceil(self.config.page_lines);
+                let pages = pages(&lines, self.config.page_lines);
                 costs[pages].iter_mut().for_each(|cost| *cost += 4 * (rows as Cycle + 32));
             }
         }
@@ -82,7 +82,7 @@ impl Placer<'_> {
                 Some(start) => (free - start).max(0),
                 None => INTERRUPTION * Cycle::from(free >= self.schedule.opened),
             };
-            let pages = &page_costs[entries.start / space.page_len..entries.end.div_ceil(space.page_len)];
+            let pages = &page_costs[pages(entries, space.page_len)];
             let position = if small { -(entries.end as Cycle) } else { entries.start as Cycle };
             let crossings = 16 * (pages.len() as Cycle - 1);
             (wait + pages.iter().sum::<Cycle>() + crossings, position)

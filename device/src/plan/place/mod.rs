@@ -4,6 +4,7 @@
 //! that must make room goes to the host, and comes back when it is needed.
 
 mod allocate;
+mod draft;
 mod schedule;
 mod space;
 
@@ -11,13 +12,13 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use gradless_hdl::Config;
-pub(super) use schedule::Draft;
 
 use super::layout::{BlockId, Layout, Memory, Purpose, Span};
 use super::lower::Lowered;
 use super::step::{Panel, Step};
 use super::task::{Cycle, Task, Work};
 use allocate::Wish;
+use draft::Draft;
 use schedule::Schedule;
 use space::{Holder, Space};
 
@@ -28,13 +29,6 @@ const MAX_NEIGHBOURS: usize = 128;
 pub(super) enum Move<'a> {
     Step(Step),
     Run(Draft<'a>),
-}
-
-/// A routine with its memory and its cycles.
-pub(super) struct Placement<'a> {
-    pub moves: Vec<Move<'a>>,
-    /// When each task starts.
-    pub starts: Vec<Cycle>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -114,7 +108,7 @@ impl<'a> Placer<'a> {
     }
 
     /// Places a routine's tasks in the given order. It ends with only the homes on chip.
-    pub fn routine(&mut self, tasks: &'a [Task], order: &[usize]) -> Option<Placement<'a>> {
+    pub fn routine(&mut self, tasks: &'a [Task], order: &[usize]) -> Option<Vec<Move<'a>>> {
         let layout = self.layout;
         let mut last_use = vec![None; layout.arrays.len()];
         for (position, &index) in order.iter().enumerate().rev() {
@@ -127,13 +121,12 @@ impl<'a> Placer<'a> {
             state.on_host = !state.at_home && (block.window || layout.arrays[block.array].persists());
         }
 
-        let mut starts = vec![0; tasks.len()];
         for (position, &index) in order.iter().enumerate() {
             self.now = position;
             let task = &tasks[index];
             match task.work {
                 Work::Host(work) => self.on_host(task, Step::Host(work)),
-                _ => starts[index] = self.on_chip(task)?,
+                _ => self.on_chip(task)?,
             }
             for access in &task.accesses {
                 self.retire(access.span.block);
@@ -149,7 +142,7 @@ impl<'a> Placer<'a> {
         }
         self.close();
         self.evict_all();
-        Some(Placement { moves: std::mem::take(&mut self.moves), starts })
+        Some(std::mem::take(&mut self.moves))
     }
 
     fn on_host(&mut self, task: &Task, step: Step) {
@@ -165,7 +158,7 @@ impl<'a> Placer<'a> {
         }
     }
 
-    fn on_chip(&mut self, task: &'a Task) -> Option<Cycle> {
+    fn on_chip(&mut self, task: &'a Task) -> Option<()> {
         let mut copies = Vec::new();
         let (addresses, from) = self.gather(task, &mut copies).or_else(|| {
             // What was on chip already lay too awkwardly.
@@ -173,17 +166,17 @@ impl<'a> Placer<'a> {
             self.evict_all();
             self.gather(task, &mut copies)
         })?;
-        let start = self.add(Cow::Borrowed(task), addresses, from);
+        self.add(Cow::Borrowed(task), addresses, from);
         copies.into_iter().for_each(|lines| self.release(Memory::Lines, lines));
         self.blocks[task.accesses[0].span.block].on_host = false;
-        Some(start)
+        Some(())
     }
 
-    fn add(&mut self, task: Cow<'a, Task>, addresses: Vec<usize>, from: Cycle) -> Cycle {
+    fn add(&mut self, task: Cow<'a, Task>, addresses: Vec<usize>, from: Cycle) {
         if !self.schedule.has_room(&task) {
             self.close();
         }
-        self.schedule.add(task, addresses, from)
+        self.schedule.add(task, addresses, from);
     }
 
     /// Finds each access an address, on a page that the task's other ports leave free, and gives a

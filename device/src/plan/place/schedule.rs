@@ -1,48 +1,25 @@
-//! Gives each task its cycle, and assembles the tasks of a segment into slots.
+//! Gives each task its cycle.
 //!
 //! The core has no interlock, so this is what keeps it correct: a task starts at the first cycle at
 //! which every entry that it touches is safe and every resource that it claims is free. It may fill
 //! a gap before tasks that were added earlier.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use gradless_hdl::Config;
+use gradless_hdl::isa::MAX_PAUSE;
 use gradless_hdl::isa::timing::{COLLECTS, REDUCED, TALLY};
-use gradless_hdl::isa::{Instruction, MAX_PAUSE, Slot};
-use gradless_hdl::prelude::ToBits;
 
+use super::draft::{Draft, Placed};
+use super::space::{page_mask, pages};
 use crate::plan::layout::Memory;
-use crate::plan::step::Segment;
-use crate::plan::task::{Access, Cycle, Resource, Role, Task};
+use crate::plan::task::{Access, Cycle, Resource, Task};
 use crate::plan::timeline::{Timeline, shifted};
 
 /// More than any instruction comes before its task's start.
 const LEAD: Cycle = 64;
 const NEVER: Cycle = Cycle::MIN / 2;
-
-/// A task with its addresses and its time.
-#[derive(Clone, Debug)]
-pub(in crate::plan) struct Placed<'a> {
-    task: std::borrow::Cow<'a, Task>,
-    addresses: Vec<usize>,
-    start: Cycle,
-    slip: Cycle,
-}
-
-/// A segment that is scheduled, but not yet encoded.
-#[derive(Clone, Debug, Default)]
-pub(in crate::plan) struct Draft<'a> {
-    tasks: Vec<Placed<'a>>,
-    /// From its first slot to its end.
-    pub cycles: Range<Cycle>,
-    /// The last touch of an input.
-    held_until: Cycle,
-    /// The cycles after that in which the host can write a word.
-    pub room: Cycle,
-    /// The pages that hold inputs, as a mask.
-    input_pages: u32,
-    pub slots: usize,
-}
 
 /// The last cycles in which an entry was written, and was read or written.
 #[derive(Clone, Copy)]
@@ -66,31 +43,11 @@ pub(super) struct Schedule<'a> {
     pub opened: Cycle,
 }
 
-fn pages(config: &Config, lines: Range<usize>) -> Range<usize> {
-    lines.start / config.page_lines..lines.end.div_ceil(config.page_lines)
-}
-
-fn page_mask(config: &Config, lines: Range<usize>) -> u32 {
-    pages(config, lines).map(|page| 1 << page).sum()
-}
-
 /// The entries of an access, panel by panel.
 fn runs(access: &Access, address: usize) -> impl Iterator<Item = Range<usize>> {
     let span = access.span;
     (0..span.panels)
         .map(move |panel| address + panel * span.stride..address + panel * span.stride + span.rows)
-}
-
-impl Placed<'_> {
-    /// Whether the vector unit reads a page that the host may be about to write.
-    fn is_exclusive(&self, config: &Config, input_pages: u32) -> bool {
-        let mut accesses = self.task.accesses.iter().zip(&self.addresses);
-        self.task.unit() == Resource::Vector
-            && accesses.any(|(access, &at)| {
-                matches!(access.role, Role::A | Role::B)
-                    && page_mask(config, at..at + access.span.rows) & input_pages != 0
-            })
-    }
 }
 
 impl<'a> Schedule<'a> {
@@ -109,7 +66,7 @@ impl<'a> Schedule<'a> {
 
     /// Says that the host writes these lines while a segment runs.
     pub fn add_input(&mut self, lines: Range<usize>) {
-        self.draft.input_pages |= page_mask(&self.config, lines.clone());
+        self.draft.input_pages |= page_mask(pages(&lines, self.config.page_lines));
         self.inputs.push(lines);
     }
 
@@ -143,7 +100,7 @@ impl<'a> Schedule<'a> {
             task.claims.iter().map(|(what, when)| (*what as usize, when.clone())).collect();
         for (access, &address) in task.accesses.iter().zip(addresses) {
             if let (Memory::Lines, Some(at)) = (access.span.memory, address) {
-                let pages = pages(&self.config, at..at + access.span.reach());
+                let pages = pages(&(at..at + access.span.reach()), self.config.page_lines);
                 claims.extend(pages.map(|page| (self.port(task, page), access.cycles())));
             }
         }
@@ -206,8 +163,8 @@ impl<'a> Schedule<'a> {
         self.draft.slots + task.slots() + pauses <= self.config.slots
     }
 
-    /// Adds a task that can start no earlier than `from`, and gives its start.
-    pub fn add(&mut self, task: std::borrow::Cow<'a, Task>, addresses: Vec<usize>, from: Cycle) -> Cycle {
+    /// Adds a task that can start no earlier than `from`.
+    pub fn add(&mut self, task: Cow<'a, Task>, addresses: Vec<usize>, from: Cycle) {
         let known: Vec<_> = addresses.iter().copied().map(Some).collect();
         let (start, claims) = (self.earliest(&task, &known, from), self.claims(&task, &known));
         let (start, slip) =
@@ -241,6 +198,11 @@ impl<'a> Schedule<'a> {
         }
 
         draft.slots += task.slots();
+        draft.multiplications += task.multiplications;
+        draft.busy[task.unit() as usize] += task.cycles() as u64;
+        if task.reduces() {
+            draft.busy[Resource::Scalar as usize] += task.accesses[0].span.rows as u64;
+        }
         let placed = Placed { task, addresses, start, slip };
         if placed.is_exclusive(&self.config, draft.input_pages) {
             self.blocked.take(start..start + placed.task.cycles());
@@ -249,7 +211,6 @@ impl<'a> Schedule<'a> {
             self.blocked.take(shifted(&placed.task.accesses[0].cycles(), start));
         }
         draft.tasks.push(placed);
-        start
     }
 
     /// Ends the open segment, unless it is empty.
@@ -259,54 +220,9 @@ impl<'a> Schedule<'a> {
         }
         let next = Draft { input_pages: self.draft.input_pages, ..Draft::default() };
         let mut draft = std::mem::replace(&mut self.draft, next);
-        let released = draft.held_until.max(draft.cycles.start);
-        draft.room = draft.cycles.end - released - std::mem::take(&mut self.blocked).taken_from(released);
+        draft.room = draft.released() - std::mem::take(&mut self.blocked).taken_from(draft.held_until) as u64;
         self.timelines.fill(Timeline::default());
         self.opened = draft.cycles.end;
         Some(draft)
-    }
-}
-
-impl Draft<'_> {
-    /// Encodes it.
-    pub fn assemble(&self, config: &Config) -> Segment {
-        let mut timed = Vec::with_capacity(self.slots);
-        for placed in &self.tasks {
-            for (time, mut instruction) in
-                placed.task.instructions(config.width(), &placed.addresses, placed.slip)
-            {
-                if let Instruction::Vector(vector) = &mut instruction {
-                    vector.exclusive = placed.is_exclusive(config, self.input_pages);
-                }
-                let slots = instruction.slots().into_iter().rev();
-                timed.extend(slots.zip(0..).map(|(slot, before)| (placed.start + time - before, slot)));
-            }
-        }
-        timed.sort_unstable_by_key(|&(time, _)| time);
-
-        let (mut words, mut release) = (Vec::with_capacity(2 * timed.len()), 1);
-        let nexts = timed.iter().skip(1).map(|&(time, _)| time).chain([self.cycles.end]);
-        for (&(mut time, mut slot), next) in timed.iter().zip(nexts) {
-            assert!(time < next, "two slots in cycle {time}");
-            while time < next {
-                let pause = MAX_PAUSE.min((next - time - 1) as usize);
-                words.extend(Slot { pause: pause.to_bits(), ..slot }.words());
-                release += usize::from(time <= self.held_until);
-                (time, slot) = (time + 1 + pause as Cycle, Slot::default());
-            }
-        }
-        let cycles = (self.cycles.end - self.cycles.start) as u64;
-        Segment { address: 0, words, release, cycles, room: self.room as u64 }
-    }
-
-    /// The cycles in which each of the matrix engine, the vector unit and the scalar unit works.
-    pub fn busy(&self) -> [u64; 3] {
-        let mut busy = [0; 3];
-        for Placed { task, .. } in &self.tasks {
-            busy[task.unit() as usize] += task.cycles() as u64;
-            busy[Resource::Scalar as usize] +=
-                if task.reduces() { task.accesses[0].span.rows as u64 } else { 0 };
-        }
-        busy
     }
 }

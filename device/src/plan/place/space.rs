@@ -5,6 +5,15 @@ use std::ops::Range;
 use crate::plan::layout::{BlockId, pieces};
 use crate::plan::task::Cycle;
 
+/// The pages that some entries lie on.
+pub(super) fn pages(entries: &Range<usize>, page_len: usize) -> Range<usize> {
+    entries.start / page_len..entries.end.div_ceil(page_len)
+}
+
+pub(super) fn page_mask(pages: Range<usize>) -> u32 {
+    (1 << pages.end) - (1 << pages.start)
+}
+
 /// What a region is used for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Holder {
@@ -37,7 +46,7 @@ impl Space {
 
     /// The pages of some entries, as a mask.
     pub fn pages(&self, entries: &Range<usize>) -> u32 {
-        (2 << ((entries.end - 1) / self.page_len)) - (1 << (entries.start / self.page_len))
+        page_mask(pages(entries, self.page_len))
     }
 
     /// Every stretch of `len` entries that starts with a region, or ends with one if `from_top`, and
