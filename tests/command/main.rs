@@ -1,8 +1,13 @@
 //! Runs the `gradless` command as its users do.
 
 mod checkpoints;
+mod export;
+mod models;
+mod predict;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod report;
+mod same_bits;
 mod streaming;
 mod support;
 mod train;

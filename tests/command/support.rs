@@ -73,6 +73,15 @@ impl Sandbox {
         serde_json::from_str(&self.run(&format!("{arguments} --json"))).unwrap()
     }
 
+    /// The output of a script in `tests/checks`, run by the Python that `scripts/setup` prepares.
+    #[track_caller]
+    pub fn check(&self, script: &str, arguments: &str) -> String {
+        let python = repository(".venv/bin/python");
+        assert!(python.exists(), "this test needs Python packages; run scripts/setup");
+        let script = repository("tests/checks").join(script);
+        succeed(self.program(python, "").arg(script).args(arguments.split_whitespace()))
+    }
+
     /// Checks that a run fails without a panic, and that its last line is an error with `cause` in it.
     #[track_caller]
     pub fn refuses(&self, arguments: &str, cause: &str) {
@@ -82,6 +91,11 @@ impl Sandbox {
         let last = errors.lines().last().unwrap_or_default();
         assert!(last.starts_with("error: ") && last.contains(cause), "{arguments}: {errors}");
     }
+}
+
+/// The cells that are numbers, for each line of CSV below its header.
+pub fn numbers(csv: &str) -> Vec<Vec<f64>> {
+    csv.lines().skip(1).map(|line| line.split(',').filter_map(|cell| cell.parse().ok()).collect()).collect()
 }
 
 /// Seeded numbers from 0 to 1.
