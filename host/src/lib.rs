@@ -14,6 +14,7 @@ mod evaluation;
 pub mod export;
 mod job;
 pub mod link;
+pub mod matrices;
 pub mod method;
 mod model;
 mod output;

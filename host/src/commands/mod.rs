@@ -9,6 +9,7 @@ mod export;
 mod flash;
 mod predict;
 mod progress;
+mod solve;
 mod synth;
 mod train;
 
@@ -26,6 +27,7 @@ enum Command {
     Eval(eval::Arguments),
     Export(export::Arguments),
     Estimate(estimate::Arguments),
+    Solve(solve::Arguments),
     Synth(synth::Arguments),
     Flash(flash::Arguments),
     Emulate(emulate::Arguments),
@@ -48,6 +50,7 @@ pub fn main() -> ExitCode {
         Command::Eval(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),
         Command::Estimate(arguments) => arguments.run(),
+        Command::Solve(arguments) => arguments.run(),
         Command::Synth(arguments) => arguments.run(),
         Command::Flash(arguments) => arguments.run(),
         Command::Emulate(arguments) => arguments.run(),
