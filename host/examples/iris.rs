@@ -9,7 +9,8 @@ fn main() -> Result<()> {
     let [_, data, file] = &std::env::args().collect::<Vec<_>>()[..] else {
         return Err(gradless::Error::msg("usage: iris DATA MODEL"));
     };
-    let outcome = gradless::train(&TrainOptions { hidden: Hidden(vec![8, 8]), ..TrainOptions::new(data) })?;
+    let outcome =
+        gradless::train(&TrainOptions { hidden: Some(Hidden(vec![8, 8])), ..TrainOptions::new(data) })?;
     if let Some(evaluation) = &outcome.evaluation {
         println!("score {:.3} on {} held-out rows", evaluation.score(), evaluation.rows());
     }

@@ -14,8 +14,13 @@ fn cannot_write(path: &Path) -> String {
 
 fn open(path: &Path) -> Result<AtomicWriteFile> {
     // Renaming onto a device or a pipe would destroy it.
-    ensure!(path.is_file() || !path.exists(), "{}: it is not a regular file", cannot_write(path));
-    AtomicWriteFile::open(path).with_context(|| cannot_write(path))
+    let is_new = !path.exists()
+        && path != Path::new("-")
+        && !path.to_string_lossy().ends_with(std::path::is_separator);
+    ensure!(path.is_file() || is_new, "{}: it is not a regular file", cannot_write(path));
+    // A link stays, and the file that it points to is replaced.
+    let real = if path.is_symlink() { fs::canonicalize(path) } else { Ok(path.into()) };
+    real.and_then(AtomicWriteFile::open).with_context(|| cannot_write(path))
 }
 
 /// Refuses, before any long work, a path that cannot be written or that is one of `inputs`.

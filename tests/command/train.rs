@@ -92,7 +92,10 @@ fn init_goes_on_from_a_model_and_keeps_its_scaling_and_classes() {
     let no_nines: Vec<_> = digits.lines().filter(|line| !line.ends_with(",9")).take(600).collect();
     sandbox.write("new.csv", no_nines.join("\n"));
     sandbox.run("train digits.csv --hidden 24 --loss hinge --epochs 10 -o old");
-    let result = sandbox.json("train new.csv --init old --epochs 1 -o new");
+    let result = sandbox.json("train new.csv --init old --epochs 1 --hidden 24 --target 65 -o new");
+    for other in ["--hidden 32,32", "--activation hard-tanh", "--target 1", "--task regress"] {
+        sandbox.refuses(&format!("train new.csv --init old {other}"), "--init keeps");
+    }
     assert!(result["accuracy"].as_f64().unwrap() >= 0.93, "{result}");
 
     let [old, new] = ["old", "new"].map(|name| gradless::Model::load(sandbox.path(name)).unwrap());
@@ -149,7 +152,23 @@ fn an_output_never_replaces_an_input_or_a_directory() {
     let iris = sandbox.read("iris.csv");
     sandbox.refuses("train iris.csv -o ./iris.csv", "reads that file");
     sandbox.refuses("train digits.csv --test iris.csv -o iris.csv", "reads that file");
-    sandbox.refuses("train iris.csv -o .", "not a regular file");
+    sandbox.refuses("train iris.csv --backend sim --trace iris.csv", "reads that file");
+    for path in [".", "new/", "-"] {
+        sandbox.refuses(&format!("train iris.csv -o {path}"), "not a regular file");
+    }
     sandbox.refuses("train iris.csv -o nowhere/model", "cannot write nowhere/model");
     assert_eq!(sandbox.read("iris.csv"), iris);
+}
+
+#[test]
+fn saving_keeps_a_link_and_the_permissions_of_its_file() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let sandbox = Sandbox::new();
+    sandbox.write("private", "old");
+    std::fs::set_permissions(sandbox.path("private"), PermissionsExt::from_mode(0o600)).unwrap();
+    symlink("private", sandbox.path("latest")).unwrap();
+    sandbox.run("train iris.csv --epochs 1 -o latest");
+    gradless::Model::load(sandbox.path("private")).unwrap();
+    assert!(sandbox.path("latest").is_symlink());
+    assert_eq!(sandbox.path("private").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }

@@ -80,19 +80,16 @@ impl Arguments {
 
     /// The model may replace the one that it goes on from, but no other file of the run.
     fn check_destinations(&self) -> Result<()> {
-        if let Some(path) = &self.output {
-            output::check_destination(path, self.options.files())?;
-        }
-        if let Some(path) = &self.report {
-            output::check_destination(path, self.options.files().chain(self.options.init.as_deref()))?;
-            let model = self.output.as_ref().map(absolute).transpose()?;
-            ensure!(model != Some(absolute(path)?), "--report and --output name the same file");
-        }
-        if let Some(path) = &self.checkpoint.file {
-            output::check_destination(path, self.options.files())?;
-            for other in [&self.output, &self.report].into_iter().flatten() {
-                ensure!(absolute(other)? != absolute(path)?, "--checkpoint needs a file of its own");
-            }
+        let (options, mut taken) = (&self.options, Vec::new());
+        let paths = [&self.output, &self.report, &self.checkpoint.file, &options.backend.trace];
+        for (place, path) in paths.into_iter().enumerate() {
+            let Some(path) = path else { continue };
+            output::check_destination(
+                path,
+                options.files().chain(options.init.as_deref().filter(|_| place > 0)),
+            )?;
+            ensure!(!taken.contains(&absolute(path)?), "two outputs name the same file, {}", path.display());
+            taken.push(absolute(path)?);
         }
         Ok(())
     }

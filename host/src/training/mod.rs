@@ -129,8 +129,8 @@ impl Prepared<'_> {
             .as_ref()
             .map(|given| given.resolve(&self.preprocessing.target, class_counts));
         Ok(Settings {
-            hidden: options.hidden.0.clone(),
-            activation: options.activation.clone(),
+            hidden: options.hidden.clone().unwrap_or_default().0,
+            activation: options.activation.clone().unwrap_or(Settings::default().activation),
             loss: options.loss.or(start.map(|model| model.recipe().loss)),
             class_weights: class_weights.transpose()?,
             start: start.map(|model| model.network().clone()),

@@ -32,12 +32,12 @@ pub struct TrainOptions {
     /// Share of DATA to score on and not train on; 0 trains on every row
     #[arg(long, value_name = "SHARE", default_value_t = HOLDOUT)]
     pub holdout: f64,
-    /// Neurons in each hidden layer, or "none" for a linear model
-    #[arg(long, value_name = "N,N", default_value_t)]
-    pub hidden: Hidden,
-    /// The hidden layers' activation
-    #[arg(long, value_name = "NAME", default_value = "relu", value_parser = activations())]
-    pub activation: Activation,
+    /// Neurons in each hidden layer, or "none" for a linear model [default: 32,32]
+    #[arg(long, value_name = "N,N")]
+    pub hidden: Option<Hidden>,
+    /// The hidden layers' activation [default: relu]
+    #[arg(long, value_name = "NAME", value_parser = activations())]
+    pub activation: Option<Activation>,
     /// What training lowers [default: cross-entropy for classes, squared for numbers]
     #[arg(long, value_name = "NAME", value_parser = losses())]
     pub loss: Option<Loss>,
@@ -55,7 +55,7 @@ pub struct TrainOptions {
     pub seed: u64,
     /// Go on from this model, keeping its layers, columns, scaling and classes
     #[arg(long, value_name = "MODEL")]
-    #[arg(conflicts_with_all = ["hidden", "activation", "ignore", "categorical", "numeric"])]
+    #[arg(conflicts_with_all = ["ignore", "categorical", "numeric"])]
     pub init: Option<PathBuf>,
     /// The method and its constants.
     #[command(flatten)]
@@ -74,13 +74,13 @@ pub struct TrainOptions {
 impl TrainOptions {
     /// The command's defaults, for the rows in `data`.
     pub fn new(data: impl Into<PathBuf>) -> Self {
-        let Settings { activation, tile, seed, .. } = Settings::default();
+        let Settings { tile, seed, .. } = Settings::default();
         Self {
             data: data.into(),
             test: None,
             holdout: HOLDOUT,
-            hidden: Hidden::default(),
-            activation,
+            hidden: None,
+            activation: None,
             loss: None,
             class_weights: None,
             epochs: None,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use gradless_data::{Goal, ReadOptions, Table};
 
-use super::TrainOptions;
+use super::{Hidden, TrainOptions};
 use crate::Model;
 
 /// Training rows, test rows and what to learn from them. Many runs can share one.
@@ -33,6 +33,8 @@ impl Problem {
             options.test.is_some() || columns.test_labels.is_none(),
             "--test-labels needs the rows that they belong to; pass --test FILE"
         );
+        let from_input = options.files().filter(|path| path.as_os_str() == "-").count();
+        ensure!(from_input <= 1, "only one file can come from standard input");
         gradless_data::set_threads(options.backend.threads());
         let start = options.init.as_ref().map(Model::load).transpose()?;
         let table = match &start {
@@ -50,16 +52,8 @@ impl Problem {
 
         let goal = match &start {
             Some(model) => {
-                let goal = Goal::of(&table, model.preprocessing())?;
-                let target = &model.preprocessing().target;
-                let given: Vec<_> = columns.target.iter().map(String::as_str).collect();
-                ensure!(
-                    (given.is_empty() || given.join(",") == target.names().join(","))
-                        && columns.task.is_none_or(|task| task == target.task()),
-                    "--init keeps the model's target, {:?}, and its task; leave out --target and --task",
-                    target.names().join(",")
-                );
-                goal
+                check_kept(model, options)?;
+                Goal::of(&table, model.preprocessing())?
             }
             None => Goal::choose(&table, columns)?,
         };
@@ -81,4 +75,38 @@ impl Problem {
         notes.extend(of_test.chain(&self.goal.notes).cloned());
         notes
     }
+}
+
+/// A command may repeat what the starting model has, but not ask for something else.
+fn check_kept(model: &Model, options: &TrainOptions) -> Result<()> {
+    let (network, preprocessing) = (model.network(), model.preprocessing());
+    let (hidden, target) = (Hidden(network.widths()[1..network.layers.len()].into()), &preprocessing.target);
+    let (names, given) = (target.names().join(","), options.columns.target.join(","));
+    let by_number = |part: &str| {
+        let column =
+            part.parse().ok().and_then(|number: usize| preprocessing.columns.get(number.checked_sub(1)?));
+        column.map_or(part, |column| &column.name).to_owned()
+    };
+    let spellings = [given.split(',').map(by_number).collect::<Vec<_>>().join(","), given.clone()];
+    for (option, agrees, kept) in [
+        ("hidden", options.hidden.as_ref().is_none_or(|given| *given == hidden), hidden.to_string()),
+        (
+            "activation",
+            options.activation.as_ref().is_none_or(|given| *given == network.activation),
+            network.activation.name().into(),
+        ),
+        (
+            "target",
+            given.is_empty() || spellings.iter().any(|given| given.eq_ignore_ascii_case(&names)),
+            names,
+        ),
+        (
+            "task",
+            options.columns.task.is_none_or(|task| task == target.task()),
+            format!("{:?}", target.task()).to_lowercase(),
+        ),
+    ] {
+        ensure!(agrees, "--init keeps the model's --{option}, which is {kept:?}; leave that option out");
+    }
+    Ok(())
 }

@@ -43,7 +43,9 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let Some(path) = &self.output else { return self.write(&mut io::stdout().lock()) };
+        let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
+            return self.write(&mut io::stdout().lock());
+        };
         output::check_destination(path, [&self.model, &self.data].into_iter().chain(&self.read.labels))?;
         output::write_with(path, |file| self.write(file))
     }

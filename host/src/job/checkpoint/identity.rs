@@ -31,7 +31,7 @@ impl Identity {
             "--method": options.method.name.to_string(),
             "--backend": if options.backend.backend == BackendName::Float { "float" } else { "cpu, sim or board" },
             "--init": digest_of_start,
-            "--hidden": options.hidden.to_string(),
+            "--hidden": options.hidden.clone().unwrap_or_default().to_string(),
             "--activation": settings.activation.name(),
             "--loss": settings.loss,
             "--epochs": options.epochs,
