@@ -107,8 +107,19 @@ pub static RSQRT_TABLE: [u32; 512] = {
 /// The integer reciprocal square root, within 5e-6 of the true value.
 #[inline(always)]
 pub fn rsqrt(value: f32) -> f32 {
+    rsqrt_on(RSQRT_TABLE[rsqrt_segment(value)], value)
+}
+
+/// Which entry of [`RSQRT_TABLE`] serves `value`.
+#[inline(always)]
+pub(crate) fn rsqrt_segment(value: f32) -> usize {
+    (value.to_bits() >> 15 & 511) as usize
+}
+
+/// The reciprocal square root, given that entry.
+#[inline(always)]
+pub(crate) fn rsqrt_on(entry: u32, value: f32) -> f32 {
     let bits = value.to_bits();
-    let entry = RSQRT_TABLE[(bits >> 15 & 511) as usize];
     let drop = entry & ((1 << RSQRT_DROP_BITS) - 1);
     // In (2^19, 2^20], so the conversion below is exact.
     let root = (entry >> RSQRT_DROP_BITS) - ((drop * (bits & 0x7fff)) >> 15);

@@ -109,7 +109,7 @@ impl Job for Tasks<'_> {
                 Kernel::Select => map::select::<V>(call),
                 Kernel::Bound => product::bound::<V>(call),
                 Kernel::Sum | Kernel::Max | Kernel::Dot => reduce::reduce::<V>(call),
-                Kernel::Scalar(op) => scalars::apply(call, op),
+                Kernel::Scalar(op) => scalars::apply::<V>(call, op),
                 Kernel::Fold(fold) => scalars::fold(call, fold, self.scratch),
             }
         }

@@ -184,38 +184,29 @@ impl<V: Vector> Product<'_, V> {
             }
         }
         let rows = (self.out.extent.rows - row * LANES).min(LANES);
+        let (shift, mut extremes) = (self.shift, self.extremes);
         for group in 0..rows.div_ceil(ROWS) {
             let tile = Tile::<ROWS, N> { a, group, b };
             let line = (row * LANES + group * ROWS) / 2;
-            match wide {
+            let (sums, shift) = match wide {
                 None => {
-                    let sums = tile.sums(0..a.len(), Part::Word, (1i64 << self.shift >> 1) as i32);
-                    self.store(sums, self.shift, bias, out, line);
+                    (tile.sums(0..a.len(), Part::Word, (1i64 << shift >> 1) as i32), V::splat(shift as i32))
                 }
-                Some(bounds) => self.store(tile.wide_sums(bounds, self.shift), 0, bias, out, line),
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn store<const ROWS: usize, const N: usize>(
-        &mut self,
-        sums: [[V; N]; ROWS],
-        shift: u32,
-        bias: [V; N],
-        out: [&[Line]; N],
-        first: usize,
-    ) {
-        let shift = V::splat(shift as i32);
-        for index in 0..ROWS / 2 {
-            for (panel, (bias, out)) in bias.into_iter().zip(out).enumerate() {
-                if let Some(line) = out.get(first + index) {
-                    let (even, odd) =
-                        (sums[2 * index][panel].shift(shift), sums[2 * index + 1][panel].shift(shift));
-                    self.extremes.store(V::narrow(even.add(bias), odd.add(bias)), line);
+                Some(bounds) => (tile.wide_sums(bounds, shift), V::splat(0)),
+            };
+            for (index, rows) in sums.as_chunks::<2>().0.iter().enumerate() {
+                for (panel, out) in out.iter().enumerate() {
+                    if let Some(line) = out.get(line + index) {
+                        let (even, odd): (V, V) = (rows[0][panel], rows[1][panel]);
+                        extremes.store(
+                            V::narrow(even.shift(shift).add(bias[panel]), odd.shift(shift).add(bias[panel])),
+                            line,
+                        );
+                    }
                 }
             }
         }
+        self.extremes = extremes;
     }
 }
 

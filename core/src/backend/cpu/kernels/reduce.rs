@@ -61,19 +61,46 @@ fn maxima<V: Vector>(a: &[Line], rows: usize) -> [i64; LANES] {
     })
 }
 
-/// The products' upper halves sum exactly. Their lower halves sum to under 2^32, so the wrapped
-/// total gives the rest.
+/// A sum of products. Their upper halves sum exactly. Their lower halves sum to under 2^32, so the
+/// wrapped total gives the rest.
+#[derive(Clone, Copy)]
+struct Products<V> {
+    wrapped: V,
+    upper: V,
+}
+
+impl<V: Vector> Products<V> {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { wrapped: V::splat(0), upper: V::splat(0) }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, a: &Line, b: &Line) {
+        let (a, b) = (V::load(a), V::load(b));
+        self.wrapped = self.wrapped.add_dot(a, b);
+        self.upper = self.upper.add_dot(a.multiply_words(b), V::splat(pair(1, 1)));
+    }
+}
+
 #[inline(always)]
 fn dots<V: Vector>(a: &[Line], b: &[Line]) -> [i64; LANES] {
     let mut total = [0; LANES];
     for (a, b) in a.chunks(SPAN).zip(b.chunks(SPAN)) {
-        let (mut wrapped, mut upper) = (V::splat(0), V::splat(0));
-        for (a, b) in a.iter().zip(b) {
-            let (a, b) = (V::load(a), V::load(b));
-            wrapped = wrapped.add(a.dot(b));
-            upper = upper.add(a.multiply_words(b).dot(V::splat(pair(1, 1))));
+        // Four sums at once hide the multiplier's latency.
+        let (mut sums, (a_fours, a_rest), (b_fours, b_rest)) =
+            ([Products::<V>::new(); 4], a.as_chunks::<4>(), b.as_chunks::<4>());
+        for (a, b) in a_fours.iter().zip(b_fours) {
+            for (index, sum) in sums.iter_mut().enumerate() {
+                sum.add(&a[index], &b[index]);
+            }
         }
-        let (wrapped, upper) = (wrapped.lanes(), upper.lanes());
+        for (a, b) in a_rest.iter().zip(b_rest) {
+            sums[0].add(a, b);
+        }
+        let [p, q, r, s] = sums;
+        let wrapped = p.wrapped.add(q.wrapped).add(r.wrapped.add(s.wrapped)).lanes();
+        let upper = p.upper.add(q.upper).add(r.upper.add(s.upper)).lanes();
         total = each_lane!(lane => {
             let lower = wrapped[lane].wrapping_sub(upper[lane] << 16) as u32;
             total[lane] + (i64::from(upper[lane]) << 16) + i64::from(lower)

@@ -2,8 +2,10 @@
 
 use super::super::task::{LANES, SCALAR_LINES, STRIP};
 use super::memory::{Line, each_lane};
+use super::vector::Vector;
 use super::{Call, specialise};
 use crate::arith::scalar::ScalarOp::{self, *};
+use crate::arith::scalar::{RSQRT_TABLE, rsqrt_on, rsqrt_segment};
 use crate::program::Fold;
 
 /// Stores a single scalar, which stands for any number of equal ones.
@@ -15,24 +17,30 @@ pub fn splat(strip: &[Line], scalar: f32) {
 }
 
 #[inline(always)]
-pub fn apply(call: Call, op: ScalarOp) {
+pub fn apply<V: Vector>(call: Call, op: ScalarOp) {
     let (out, a, b) = (call.scalars_out(), call.lines(0, SCALAR_LINES), call.lines(1, SCALAR_LINES));
     let cols = call.task.extent.cols;
     if cols == 1 {
         return splat(out, op.fixed(a[0].scalar(0), b[0].scalar(0)));
     }
     specialise!(op, [Add, Sub, Mul, Max, Min, Above, Rsqrt, PowerOfTwo], {
-        apply_line(op, &out[0], &a[0], &b[0]);
+        apply_line::<V>(op, &out[0], &a[0], &b[0]);
         if cols > LANES {
-            apply_line(op, &out[1], &a[1], &b[1]);
+            apply_line::<V>(op, &out[1], &a[1], &b[1]);
         }
     });
 }
 
 #[inline(always)]
-fn apply_line(op: ScalarOp, out: &Line, a: &Line, b: &Line) {
+fn apply_line<V: Vector>(op: ScalarOp, out: &Line, a: &Line, b: &Line) {
     let (a, b) = (a.scalars(), b.scalars());
-    out.set_scalars(each_lane!(lane => op.fixed(a[lane], b[lane])));
+    if op == Rsqrt {
+        let entries =
+            V::from_lanes(each_lane!(lane => rsqrt_segment(a[lane]) as i32)).look_up(&RSQRT_TABLE).lanes();
+        out.set_scalars(each_lane!(lane => rsqrt_on(entries[lane] as u32, a[lane])));
+    } else {
+        out.set_scalars(each_lane!(lane => op.fixed(a[lane], b[lane])));
+    }
 }
 
 #[inline(always)]

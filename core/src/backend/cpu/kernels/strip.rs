@@ -43,6 +43,7 @@ impl<'a> Strip<'a> {
 }
 
 /// The extreme words stored so far. Saturations are rare, so they are counted only after one is seen.
+#[derive(Clone, Copy)]
 pub struct Extremes<V> {
     most: V,
     least: V,

@@ -97,6 +97,18 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn interleave(even: &[i16; LANES], odd: &[i16; LANES]) -> Self {
+        let (even, odd): ([__m128i; 2], [__m128i; 2]) = (bytemuck::cast(*even), bytemuck::cast(*odd));
+        halves!(half => _mm256_or_si256(_mm256_cvtepu16_epi32(even[half]), _mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(odd[half]))))
+    }
+
+    #[inline(always)]
+    fn prefetch(word: &i16) {
+        // SAFETY: every x86-64 CPU has it, and it reads nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(word).cast()) }
+    }
+
+    #[inline(always)]
     fn select_words(self, positive: Self, otherwise: Self) -> Self {
         let mask = halves!(half => _mm256_cmpgt_epi16(self.0[half], _mm256_setzero_si256()));
         halves!(half => _mm256_blendv_epi8(otherwise.0[half], positive.0[half], mask.0[half]))

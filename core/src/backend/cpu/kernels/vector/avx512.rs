@@ -106,6 +106,37 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn interleave(even: &[i16; LANES], odd: &[i16; LANES]) -> Self {
+        let even = intrinsic!(_mm512_cvtepu16_epi32(bytemuck::cast(*even)));
+        Self(intrinsic!(_mm512_or_si512(
+            even,
+            _mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(bytemuck::cast(*odd)))
+        )))
+    }
+
+    #[inline(always)]
+    fn prefetch(word: &i16) {
+        intrinsic!(_mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(word).cast()));
+    }
+
+    /// Permutes, which are several times faster than the gather instruction.
+    #[inline(always)]
+    fn look_up(self, table: &[u32; 512]) -> Self {
+        let (table, mut found) = (table.as_chunks::<LANES>().0, [self.0; 16]);
+        for (index, found) in found.iter_mut().enumerate() {
+            let (low, high) = (bytemuck::cast(table[2 * index]), bytemuck::cast(table[2 * index + 1]));
+            *found = intrinsic!(_mm512_permutex2var_epi32(low, self.0, high));
+        }
+        for half in [8, 4, 2, 1] {
+            let upper = intrinsic!(_mm512_test_epi32_mask(self.0, Self::splat(32 * half as i32).0));
+            for index in 0..half {
+                found[index] = intrinsic!(_mm512_mask_blend_epi32(upper, found[index], found[index + half]));
+            }
+        }
+        Self(found[0])
+    }
+
+    #[inline(always)]
     fn select_words(self, positive: Self, otherwise: Self) -> Self {
         let mask = intrinsic!(_mm512_cmpgt_epi16_mask(self.0, _mm512_setzero_si512()));
         Self(intrinsic!(_mm512_mask_blend_epi16(mask, otherwise.0, positive.0)))

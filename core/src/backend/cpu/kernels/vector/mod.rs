@@ -8,7 +8,7 @@ pub mod portable;
 
 use super::super::task::LANES;
 use super::Job;
-use super::memory::Line;
+use super::memory::{Line, each_lane};
 
 /// A [`Line`] in registers: 16 lanes, each an `i32` or a pair of words.
 pub trait Vector: Copy {
@@ -38,6 +38,18 @@ pub trait Vector: Copy {
     }
     /// Saturates the lanes of two rows to words, and pairs them.
     fn narrow(even: Self, odd: Self) -> Self;
+
+    /// Pairs the words of two rows.
+    fn interleave(even: &[i16; LANES], odd: &[i16; LANES]) -> Self;
+    /// Hints that a word will be read soon.
+    #[inline(always)]
+    fn prefetch(_word: &i16) {}
+    /// Each lane's entry of a table, by its lowest nine bits.
+    #[inline(always)]
+    fn look_up(self, table: &[u32; 512]) -> Self {
+        let indices = self.lanes();
+        Self::from_lanes(each_lane!(lane => table[indices[lane] as usize % 512] as i32))
+    }
 
     /// Saturates.
     fn add_words(self, other: Self) -> Self;

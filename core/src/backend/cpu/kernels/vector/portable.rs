@@ -82,6 +82,11 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
+    fn interleave(even: &[i16; LANES], odd: &[i16; LANES]) -> Self {
+        Self(each_lane!(lane => pair(even[lane], odd[lane])))
+    }
+
+    #[inline(always)]
     fn add_words(self, other: Self) -> Self {
         self.zip_words(other, i16::saturating_add)
     }
