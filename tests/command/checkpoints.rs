@@ -105,7 +105,7 @@ fn a_checkpoint_of_another_run_is_refused_with_the_reason() {
     for (change, reason) in [
         ("--seed 4", "--seed 0, not 4"),
         ("--tile 100", "not 100"),
-        ("--momentum 0.125", "--momentum"),
+        ("--carry 0.125", "--carry"),
         ("--backend float", "--backend cpu, sim or board, not float"),
         ("--holdout 0", "training rows, not 1797"),
     ] {

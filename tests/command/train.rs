@@ -109,10 +109,10 @@ fn init_goes_on_from_a_model_and_keeps_its_scaling_and_classes() {
 fn a_constant_changes_training_and_is_recorded() {
     let sandbox = Sandbox::new();
     let usual = sandbox.json("train iris.csv --epochs 5");
-    let changed = sandbox.json("train iris.csv --epochs 5 --momentum .5 -o model");
+    let changed = sandbox.json("train iris.csv --epochs 5 --carry .5 -o model");
     assert_ne!(usual["weights_sha256"], changed["weights_sha256"]);
     let model = gradless::Model::load(sandbox.path("model")).unwrap();
-    assert_eq!(model.recipe().constants["momentum"], 0.5);
+    assert_eq!(model.recipe().constants["carry"], 0.5);
     assert!(model.recipe().constants["iterations"].is_u64());
 }
 
@@ -132,13 +132,13 @@ fn a_failed_run_gives_one_line_and_leaves_the_model_untouched() {
         ("iris.csv --test narrow.csv", "\"sepal_width_cm\""),
         ("iris.csv --hidden 5000", "4096"),
         ("iris.csv --holdout 1.5", "1.5"),
-        ("iris.csv --momentum 2", "momentum"),
+        ("iris.csv --carry 2", "carry"),
         ("iris.csv --iterations many", "--iterations"),
         ("iris.csv --task regress --loss hinge", "squared"),
         ("iris.csv --class-weights 7=2", "\"7\""),
         ("iris.csv --class-weights 1=-2", "negative"),
         ("iris.csv --init digits.csv", "not a model"),
-        ("digits.csv --epochs 30 --trust 1000 --momentum 0.999 --weight-damping 0", "diverged"),
+        ("digits.csv --epochs 30 --trust 1000 --weight-damping 0", "diverged"),
     ] {
         sandbox.refuses(&format!("train {arguments} -o model"), cause);
     }

@@ -45,22 +45,43 @@ pub struct Fit<'b> {
     pub mean_input: Scalars<'b>,
 }
 
-/// The weight update: `min |x dW + db - R|^2 + damp^2 |dW|^2`, for `x` in `Value` words.
-///
-/// Centring `x` eliminates `db` exactly. It also removes the mean, which is the dominant singular
-/// vector of rectified activations, so fewer iterations are needed.
-pub fn fit_layer<'b>(x: Matrix<'b>, residual: &Residual<'b>, damping: Damping, iterations: usize) -> Fit<'b> {
-    let per_row = (x.rows() as f64).recip();
-    let (mean_input, mean_words) = (x.sums() * per_row, residual.values.words.sums() * per_row);
-    let form = Form::cheapest(x.rows(), x.cols());
-    let b = match form {
-        // The mean lies in the null space of the dual form's matrix, where it would only cost bits.
-        Form::Dual => residual.values.words.plus(-mean_words).clamping(),
-        _ => residual.values.words,
-    };
-    let change = least_squares(x.plus(-mean_input), (b, residual.longest_column), damping, iterations, form);
-    let unit = residual.values.unit;
-    Fit { weights: change.times(unit * ONE), mean_residual: mean_words * unit, mean_input }
+/// The weight update of one tile after another: `min |x dW + db - R|^2 + damp^2 |dW|^2`.
+#[derive(Clone, Copy, Debug)]
+pub struct WeightSolver {
+    /// `damp^2` over the mean squared singular value of `x`.
+    pub damping: f64,
+    /// LSMR iterations in the Gram form.
+    pub iterations: usize,
+    /// The share of the normal equations' residual that joins the next tile's right-hand side.
+    pub carry: f64,
+    /// LSMR iterations in the dual form, whose residual belongs to one tile's rows.
+    pub dual_iterations: usize,
+}
+
+impl WeightSolver {
+    /// Records it, for `x` in `Value` words.
+    ///
+    /// Centring `x` eliminates `db` exactly. It also removes the mean, which is the dominant singular
+    /// vector of rectified activations, so fewer iterations are needed.
+    pub fn fit<'b>(&self, x: Matrix<'b>, residual: &Residual<'b>) -> Fit<'b> {
+        let (per_row, r) = ((x.rows() as f64).recip(), residual.values);
+        let (mean_input, mean_words) = (x.sums() * per_row, r.words.sums() * per_row);
+        let (a, damping) = (x.plus(-mean_input), Damping::Relative(self.damping / x.cols() as f64));
+        let change = if Form::cheapest(x.rows(), x.cols()) == Form::Dual {
+            // The mean lies in the null space of this form's matrix, where it would only cost bits.
+            let b = (r.words.plus(-mean_words).clamping(), residual.longest_column);
+            least_squares(a, b, damping, self.dual_iterations, Form::Dual).times(r.unit)
+        } else {
+            let gram = Gram::of(a);
+            let projected = gram.project(a, r.words, residual.longest_column).times(r.unit);
+            gram.solve_carrying(projected, self.carry, damping, self.iterations)
+        };
+        Fit {
+            weights: change.times(x.builder().constant(ONE)),
+            mean_residual: mean_words * r.unit,
+            mean_input,
+        }
+    }
 }
 
 /// The activation update, as the step from `h(z)`: `argmin over D of |D W - R|^2 + damp^2 |D|^2`.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{GolubKahan, Lanczos, Lsmr, Operator, UNIT, WordOperator};
+use super::{GolubKahan, Lanczos, Lsmr, Operator, Process, UNIT, Vectors, WordOperator};
 use crate::program::{FULL_SCALE, Matrix, Scalars, ScalarsId, Scaled, safe_scale};
 
 /// How `min |A x - b|^2 + damp^2 |x|^2` is posed to LSMR.
@@ -67,11 +67,45 @@ impl<'b> Gram<'b> {
         Self { operator, gain: scale * operator.scale, trace: diagonal.total(), largest }
     }
 
+    /// `a'b`, for the `a` that this was formed from. `b_squares` bounds the squared norm of every
+    /// column of `b`.
+    pub fn project(&self, a: Matrix<'b>, b: Matrix<'b>, b_squares: Scalars<'b>) -> Scaled<'b> {
+        let scale = safe_scale(self.largest, b_squares);
+        Scaled { words: a.t().times(b, scale), unit: scale.recip() }
+    }
+
+    fn start(
+        &self,
+        rhs: Matrix<'b>,
+        damping: Damping,
+    ) -> Lsmr<impl Process<Vectors = Scaled<'b>>, Scaled<'b>> {
+        let operator = self.operator;
+        let gram = move |v: &Scaled<'b>| operator.apply(v);
+        Lsmr::new(Lanczos::new(gram, Scaled::new(rhs, 1.0), damping.squared(self.trace) * self.gain))
+    }
+
     /// `(A'A + damp^2 I)^-1 rhs`, by LSMR.
     pub fn solve(&self, rhs: Matrix<'b>, damping: Damping, iterations: usize) -> Scaled<'b> {
-        let gram = |v: &Scaled<'b>| self.operator.apply(v);
-        let process = Lanczos::new(gram, Scaled::new(rhs, 1.0), damping.squared(self.trace) * self.gain);
-        Lsmr::new(process).solve(iterations).times(self.gain)
+        self.start(rhs, damping).solve(iterations).times(self.gain)
+    }
+
+    /// The same for one run after another. Each run adds `carry` times the residual of the one
+    /// before to its `rhs`, so directions that a few iterations hardly reach are solved in time.
+    pub fn solve_carrying(
+        &self,
+        rhs: Scaled<'b>,
+        carry: f64,
+        damping: Damping,
+        iterations: usize,
+    ) -> Scaled<'b> {
+        let (builder, rows, cols) = (rhs.words.builder(), rhs.words.rows(), rhs.words.cols());
+        let left = Scaled { words: builder.variable(rows, cols), unit: builder.scalar_variable(cols) };
+        let rhs = rhs.combine(builder.constant(1.0), &left, builder.constant(carry));
+        let lsmr = (0..iterations).fold(self.start(rhs.words, damping), |lsmr, _| lsmr.step());
+        let (x, residual) = lsmr.with_residual();
+        left.words.assign(residual.words);
+        left.unit.assign(residual.unit * rhs.unit);
+        x.times(self.gain * rhs.unit)
     }
 }
 
@@ -96,8 +130,8 @@ pub fn least_squares<'b>(
         }
         Form::Gram => {
             let gram = Gram::of(a);
-            let scale = safe_scale(gram.largest, b_squares);
-            gram.solve(a.t().times(b, scale), damping, iterations).times(scale.recip())
+            let projected = gram.project(a, b, b_squares);
+            gram.solve(projected.words, damping, iterations).times(projected.unit)
         }
         Form::Dual => {
             let y = Gram::of(a.transpose()).solve(b, damping, iterations);

@@ -145,6 +145,11 @@ impl<P: Process<Vectors = V>, V: Vectors> Lsmr<P, V> {
         (Self { process, h, iterates, c_bar, s_bar, zeta_bar, zeta_floor, inverse }, turn)
     }
 
+    /// The iterate and its residual `A'r`, which lies along `h`. At least one step has been made.
+    pub fn with_residual(self) -> (V, V) {
+        (self.iterates.expect("a step was made").1, self.h.times(self.zeta_bar * self.c_bar))
+    }
+
     /// The iterate after `iterations` more steps, at least one.
     pub fn solve(self, iterations: usize) -> V {
         let last = (1..iterations).fold(self.step(), |lsmr, _| lsmr.step());

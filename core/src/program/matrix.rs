@@ -223,13 +223,14 @@ impl<'b> Matrix<'b> {
         self.dots(self)
     }
 
-    /// Stores `value` in this variable. Use the variable from here on: where the last recorded map
-    /// made `value`, that map now writes the variable instead.
+    /// Stores `value` in this variable. Use the variable from here on: where the last matrix
+    /// operation was a map that made `value`, that map now writes the variable instead.
     pub fn assign(self, value: Self) {
         let value = self.matching(value);
         let temporary = self.builder.program.borrow().matrix(value).lifetime == Lifetime::Temporary;
         let mut open = self.builder.open.borrow_mut();
-        match open.last_mut() {
+        let last = open.iter_mut().rfind(|op| !matches!(op, Op::Scalar { .. }));
+        match last {
             Some(Op::Map { out, .. }) if temporary && *out == value => *out = self.id,
             _ => open.push(Op::Map {
                 out: self.id,

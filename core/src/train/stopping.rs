@@ -7,10 +7,10 @@ use ndarray::ArrayView1;
 use rand::{Rng, SeedableRng};
 
 use super::{Method, Observer, Rows, Shape, Share, Trained};
-use crate::Result;
 use crate::backend::{Counters, Cpu};
 use crate::dataset::{Dataset, ONE, Targets};
 use crate::network::{Network, Predictor};
+use crate::{Error, Result};
 
 /// Tiles in the shortest trial.
 const SHORTEST: usize = 32;
@@ -61,7 +61,11 @@ pub fn fit(
         let mut split = Split::new(rows, method.settings().seed);
         for epochs in lengths {
             observer.started(epochs, true);
-            let trained = method.train(&mut split, epochs, observer)?;
+            let trained = match method.train(&mut split, epochs, observer) {
+                // A shorter run has done well enough to go on with.
+                Err(Error::Diverged(_)) if best.error.is_finite() => break,
+                outcome => outcome?,
+            };
             let trial = Trial {
                 epochs,
                 error: split.error(&trained.network, method.settings().class_weights.as_deref())?,

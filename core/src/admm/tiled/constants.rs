@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
-use crate::error::ensure;
+use crate::admm::updates::WeightSolver;
+use crate::network::Network;
+use crate::{Result, check_ranges};
 
 /// Every constant of the tiled schedule. The defaults are the same for all data.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
@@ -11,6 +12,10 @@ use crate::error::ensure;
 pub struct Constants {
     /// LSMR iterations of a weight update.
     pub iterations: usize,
+    /// The share of what those iterations leave unsolved that the next tile takes up.
+    pub carry: f64,
+    /// LSMR iterations for a layer with more inputs than a tile has rows, where nothing is carried.
+    pub dual_iterations: usize,
     /// `damp^2` of a weight update, over the mean squared singular value of the layer's input.
     pub weight_damping: f64,
     /// LSMR iterations that find a layer's pseudo-inverse.
@@ -19,29 +24,45 @@ pub struct Constants {
     pub activation_damping: f64,
     /// The norm of every hidden residual, over the norm of the output residual.
     pub hidden_gain: f64,
-    /// The largest norm of a layer's change, over the norm of its weights.
+    /// The penalty on `x - h(z)` over that on `z - x W`, in the update of `z`.
+    pub penalty_ratio: f64,
+    /// The length of the first step of a neuron with 32 inputs, in a run of 256 tiles.
     pub trust: f64,
-    /// The share of the last change that the next one keeps.
-    pub momentum: f64,
-    /// The share of every weight that each tile takes off.
+    /// The same in the first layer, for any number of inputs.
+    pub input_trust: f64,
+    /// The share of a neuron's longest squared change that still limits its next step.
+    pub retention: f64,
+    /// The share of its least-squares change that a hidden bias takes, beside the weights.
+    pub bias_share: f64,
+    /// The most that the output layer's least-squares change is multiplied by.
+    pub output_gain: f64,
+    /// The share of every weight that the first tile takes off.
     pub shrink: f64,
     /// The share of each class target that is spread over all classes.
     pub smoothing: f64,
+    /// What a hidden layer's random weights, of variance 1 over its inputs, are multiplied by.
+    pub start_scale: f64,
 }
 
 impl Default for Constants {
     fn default() -> Self {
         Self {
-            iterations: 6,
-            weight_damping: 0.075,
+            iterations: 2,
+            carry: 0.95,
+            dual_iterations: 3,
+            weight_damping: 0.055,
             activation_iterations: 1,
             activation_damping: 64.0,
             hidden_gain: 8.0,
-            trust: 0.031,
-            // Not 3/4, whose products would often round up from a half.
-            momentum: 0.749,
-            shrink: 0.0005,
-            smoothing: 0.03,
+            penalty_ratio: 0.25,
+            trust: 0.07,
+            input_trust: 0.125,
+            retention: 0.85,
+            bias_share: 0.2,
+            output_gain: 3.0,
+            shrink: 0.001,
+            smoothing: 0.05,
+            start_scale: 0.6,
         }
     }
 }
@@ -49,20 +70,48 @@ impl Default for Constants {
 impl Constants {
     /// Refuses a constant outside its range.
     pub fn check(&self) -> Result<()> {
-        let ranges = [
+        check_ranges(&[
             ("iterations", self.iterations as f64, 1.0, 256.0),
+            ("carry", self.carry, 0.0, 0.999),
+            ("dual-iterations", self.dual_iterations as f64, 1.0, 256.0),
             ("weight-damping", self.weight_damping, 0.0, 1e6),
             ("activation-iterations", self.activation_iterations as f64, 1.0, 256.0),
             ("activation-damping", self.activation_damping, 0.0, 1e6),
             ("hidden-gain", self.hidden_gain, 0.0, 1e6),
+            ("penalty-ratio", self.penalty_ratio, 1e-3, 1e3),
             ("trust", self.trust, 1e-6, 1e6),
-            ("momentum", self.momentum, 0.0, 0.9999),
+            ("input-trust", self.input_trust, 1e-6, 1e6),
+            ("retention", self.retention, 0.0, 1.0),
+            ("bias-share", self.bias_share, 0.0, 1e3),
+            ("output-gain", self.output_gain, 1e-3, 1e3),
             ("shrink", self.shrink, 0.0, 0.5),
             ("smoothing", self.smoothing, 0.0, 0.5),
-        ];
-        for (name, value, least, most) in ranges {
-            ensure!((least..=most).contains(&value), "{name} is {value}; it must be from {least} to {most}");
-        }
-        Ok(())
+            ("start-scale", self.start_scale, 0.01, 2.0),
+        ])
+    }
+
+    /// The constants of a run of `tiles`. A longer run takes shorter steps.
+    pub fn for_run(self, tiles: usize) -> Self {
+        let share = (tiles.max(32) as f64 / 256.0).powf(-0.3);
+        Self { trust: self.trust * share, input_trust: self.input_trust * share, ..self }
+    }
+
+    /// The length of a neuron's step in layer `index`, which has `inputs`.
+    pub(super) fn trust_in(&self, index: usize, inputs: usize) -> f64 {
+        if index == 0 { self.input_trust } else { self.trust * (inputs as f64 / 32.0).powf(0.4) }
+    }
+
+    pub(super) fn weight_solver(&self) -> WeightSolver {
+        let Self { iterations, carry, dual_iterations, weight_damping: damping, .. } = *self;
+        WeightSolver { damping, iterations, carry, dual_iterations }
+    }
+
+    /// Scales a random network's hidden layers. Small weights are soon outweighed by what is learnt,
+    /// but a deep network starts nearer He's scale, so that its signal outlasts rounding.
+    pub(super) fn scale_start(&self, network: &mut Network) {
+        let hidden = network.layers.len() - 1;
+        let he = std::f64::consts::SQRT_2;
+        let scale = he * (self.start_scale / he).powf((3.0 / hidden as f64).min(1.0));
+        network.layers[..hidden].iter_mut().for_each(|layer| layer.weights *= scale);
     }
 }

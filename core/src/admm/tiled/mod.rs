@@ -1,9 +1,10 @@
 //! `admm`, the default schedule: one sweep for each tile of rows.
 //!
 //! It is this project's variant of the published method. It keeps no state for a row and so has no
-//! multiplier, it linearises cross-entropy, and it caps and averages the weight updates.
+//! multiplier, it linearises cross-entropy, and it sets the length of each weight update.
 
 mod constants;
+mod descent;
 mod step;
 
 pub use constants::Constants;
@@ -73,15 +74,14 @@ impl Tiled<'_> {
     fn load(&self, start: &Network, rows: &dyn Rows, order: &TileOrder, tiles: usize) -> Result<Session> {
         let (loss, classes) = (self.settings.loss_for(rows.shape())?, rows.shape().classes.unwrap_or(0));
         let weights = self.settings.class_weights.as_deref().unwrap_or_default();
-        // A run of few tiles must still arrive.
-        let trust = self.constants.trust.max((tiles as f64).recip().min(0.125));
+
         let sweep = Sweep {
             widths: &start.widths(),
             rows: order.tile_rows(),
             activation: &start.activation,
             loss,
             weighted: !weights.is_empty(),
-            constants: Constants { trust, ..self.constants },
+            constants: self.constants.for_run(tiles),
         };
         let step = sweep.record(self.backend.precision());
         let per_row: Vec<_> = [step.inputs, step.targets].into_iter().chain(step.row_weights).collect();
@@ -118,7 +118,10 @@ impl Method for Tiled<'_> {
         keeper: &mut dyn Keeper,
     ) -> Result<Trained> {
         self.constants.check()?;
-        let start = self.settings.first_network(rows.shape())?;
+        let mut start = self.settings.first_network(rows.shape())?;
+        if self.settings.start.is_none() {
+            self.constants.scale_start(&mut start);
+        }
         let mut order = TileOrder::new(rows.shape().rows, self.settings.tile, self.settings.seed);
         let total = order.tiles_in(epochs)?;
         let mut session = self.load(&start, rows, &order, total)?;

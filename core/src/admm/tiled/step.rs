@@ -1,16 +1,13 @@
 //! One sweep over one tile of rows, output layer first.
 
 use super::Constants;
+use super::descent::Descent;
 use crate::admm::Loss;
-use crate::admm::updates::{Fit, Residual, activation_step, fit_layer, output_step};
+use crate::admm::updates::{Residual, activation_step, output_step};
 use crate::backend::Precision;
-use crate::dataset::ONE;
 use crate::lsmr::Damping;
 use crate::network::{Activation, LayerIds, LayerWords, WEIGHT_ONE};
-use crate::program::{Builder, Matrix, MatrixId, Program, RoutineId, Scalars, ScalarsId, Scaled};
-
-/// How many times finer than a weight or a bias its velocity is.
-const FINE: f64 = 16.0;
+use crate::program::{Builder, Matrix, MatrixId, Program, RoutineId, ScalarsId, Scaled};
 
 /// All that the recorded sweep depends on.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +39,7 @@ pub struct Step {
     pub targets: MatrixId,
     /// A column of row weights, of which only the ratios matter.
     pub row_weights: Option<MatrixId>,
-    /// The share of the velocity by which the weights move.
+    /// The share of a step that is taken.
     pub rate: ScalarsId,
     /// The network.
     pub layers: Vec<LayerIds>,
@@ -70,6 +67,8 @@ impl Sweep<'_> {
 
         let step = self.loss.proximal_step(z[last], targets);
         let mut residual = Residual::new(row_weights.map_or(step, |weights| weigh_rows(step, weights)));
+        let descent = Descent { constants: *constants, rate };
+
         let hidden_norm = residual.norm() * constants.hidden_gain;
         for (l, layer) in layers.iter().enumerate().rev() {
             let (inputs, neurons) = (layer.weights.rows(), layer.weights.cols());
@@ -78,12 +77,21 @@ impl Sweep<'_> {
                 let damping = Damping::Relative(constants.activation_damping / inputs.min(neurons) as f64);
                 let step = activation_step(layer, &own, damping, constants.activation_iterations);
                 // Rescaling the residual amounts to choosing this layer's penalties.
-                residual = Residual::new(output_step(self.activation, z[l - 1], x[l], step, 1.0))
-                    .with_norm(hidden_norm);
+                residual = Residual::new(output_step(
+                    self.activation,
+                    z[l - 1],
+                    x[l],
+                    step,
+                    constants.penalty_ratio,
+                ))
+                .with_norm(hidden_norm);
             }
-            let damping = Damping::Relative(constants.weight_damping / inputs as f64);
-            let fit = fit_layer(x[l], &own, damping, constants.iterations);
-            self.move_layer(layer, fit, rate, l == last);
+            let (fit, trust) = (constants.weight_solver().fit(x[l], &own), constants.trust_in(l, inputs));
+            if l == last {
+                descent.move_output(layer, fit, trust)
+            } else {
+                descent.move_hidden(layer, fit, trust)
+            }
         }
 
         let routine = builder.end_routine();
@@ -97,38 +105,6 @@ impl Sweep<'_> {
             layers: layers.iter().map(LayerWords::ids).collect(),
         }
     }
-
-    /// Caps a layer's change, adds it to the velocity, and moves the layer.
-    fn move_layer<'b>(&self, layer: &LayerWords<'b>, fit: Fit<'b>, rate: Scalars<'b>, is_output: bool) {
-        let Constants { trust, momentum, shrink, .. } = self.constants;
-        let builder = rate.builder();
-        let (weights, bias) = (layer.weights, layer.bias);
-        let size = weights.squares().total().sqrt() * WEIGHT_ONE.recip();
-        let wanted = fit.weights.norm_squared() + (fit.mean_residual * fit.mean_residual).total();
-        let cap = (size * trust * wanted.rsqrt()).at_most(1.0);
-
-        let change = fit.weights.words.scale(fit.weights.unit * (cap * (WEIGHT_ONE * FINE)));
-        let velocity = builder.variable(weights.rows(), weights.cols());
-        velocity.assign(weights.scale_add(-shrink * FINE, velocity.scale_add(momentum, change)));
-        advance(weights, velocity, rate);
-
-        // Capping the output's bias would slight the tiles that hold a skewed target's large values.
-        let mean_residual = if is_output { fit.mean_residual } else { fit.mean_residual * cap };
-        let minus_mean_input = builder.variable(1, weights.rows()).scale_add(0.0, -fit.mean_input);
-        let change = minus_mean_input.times(change, WEIGHT_ONE.recip()).plus(mean_residual * (ONE * FINE));
-        let velocity = builder.variable(1, bias.cols());
-        velocity.assign(velocity.scale_add(momentum, change));
-        advance(bias, velocity, rate);
-    }
-}
-
-/// `value += rate velocity / FINE`. What is too small to move a word is carried to the next tile.
-fn advance<'b>(value: Matrix<'b>, velocity: Matrix<'b>, rate: Scalars<'b>) {
-    let carry = value.builder().variable(value.rows(), value.cols());
-    let owed = velocity.scale_add(rate, carry);
-    let whole = owed.scale(FINE.recip());
-    carry.assign(whole.scale_add(-FINE, owed));
-    value.assign(whole.plus(value));
 }
 
 /// Multiplies each row by its weight, over the tile's mean weight.

@@ -1,0 +1,72 @@
+//! From a layer's least-squares change to its new weights.
+
+use super::Constants;
+use crate::admm::updates::Fit;
+use crate::dataset::ONE;
+use crate::network::{LayerWords, WEIGHT_ONE};
+use crate::program::{Matrix, Scalars};
+
+/// How many times finer than a weight or a bias its change is.
+const FINE: f64 = 16.0;
+/// Typical steps of fewer words than this would be lost to rounding as the rate falls.
+const COARSE_STEP: f64 = 4.0;
+
+/// How layers move in one sweep.
+pub struct Descent<'b> {
+    pub constants: Constants,
+    /// The share of a step that is taken.
+    pub rate: Scalars<'b>,
+}
+
+impl<'b> Descent<'b> {
+    /// Gives each neuron a step of about the length `trust`, in the direction of its fit.
+    pub fn move_hidden(&self, layer: &LayerWords<'b>, fit: Fit<'b>, trust: f64) {
+        let offset = fit.mean_residual * self.constants.bias_share;
+        let gain = self.gain(squares(&fit) + offset * offset, trust);
+        self.move_layer(layer, Fit { mean_residual: offset * gain, ..fit }, gain, trust);
+    }
+
+    /// The outputs share one gain, so that a rare class moves no further than its rows ask. Their
+    /// bias takes its whole step: a limit would slight tiles with a skewed target's large values.
+    pub fn move_output(&self, layer: &LayerWords<'b>, fit: Fit<'b>, trust: f64) {
+        let mean_square = squares(&fit).total() * (layer.weights.cols() as f64).recip();
+        let gain = self.gain(mean_square, trust).at_most(self.constants.output_gain);
+        self.move_layer(layer, fit, gain, trust);
+    }
+
+    /// What brings the longest of the recent changes to the length `trust`.
+    fn gain(&self, squares: Scalars<'b>, trust: f64) -> Scalars<'b> {
+        let longest = self.rate.builder().scalar_variable(squares.width());
+        longest.assign((longest * self.constants.retention).max(squares));
+        longest.rsqrt() * trust
+    }
+
+    fn move_layer(&self, layer: &LayerWords<'b>, fit: Fit<'b>, gain: Scalars<'b>, trust: f64) {
+        let (builder, weights) = (self.rate.builder(), layer.weights);
+        let change = fit.weights.words.scale(fit.weights.unit * (gain * (WEIGHT_ONE * FINE)));
+        let minus_mean_input = builder.variable(1, weights.rows()).scale_add(0.0, -fit.mean_input);
+        let recentring = minus_mean_input.times(change, WEIGHT_ONE.recip());
+        self.advance_finely(layer.bias, recentring.plus(fit.mean_residual * (ONE * FINE)));
+
+        let step = weights.scale_add(-self.constants.shrink * FINE, change);
+        if trust * WEIGHT_ONE / (weights.rows() as f64).sqrt() >= COARSE_STEP {
+            weights.assign(step.scale_add(self.rate * FINE.recip(), weights));
+        } else {
+            self.advance_finely(weights, step);
+        }
+    }
+
+    /// `value += rate step / FINE`. What is too small to move a word is kept for the next tile.
+    fn advance_finely(&self, value: Matrix<'b>, step: Matrix<'b>) {
+        let kept = value.builder().variable(value.rows(), value.cols());
+        let owed = step.scale_add(self.rate, kept);
+        let whole = owed.scale(FINE.recip());
+        kept.assign(whole.scale_add(-FINE, owed));
+        value.assign(whole.plus(value));
+    }
+}
+
+/// The squared length of each neuron's change of weights.
+fn squares<'b>(fit: &Fit<'b>) -> Scalars<'b> {
+    fit.weights.words.squares() * (fit.weights.unit * fit.weights.unit)
+}
