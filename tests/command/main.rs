@@ -1,6 +1,7 @@
 //! Runs the `gradless` command as its users do.
 
 mod checkpoints;
+mod compare;
 mod export;
 mod models;
 mod predict;

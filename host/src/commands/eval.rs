@@ -72,7 +72,7 @@ impl Arguments {
 }
 
 /// Columns for a terminal: the first to the left, the others to the right.
-fn aligned(grid: &Grid) -> String {
+pub(super) fn aligned(grid: &Grid) -> String {
     let printable = |cell: &String| cell.replace(char::is_control, "\u{fffd}");
     let width = |column: usize| grid.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(40);
     let widths: Vec<_> = (0..grid[0].len()).map(width).collect();

@@ -1,6 +1,7 @@
 //! The command line: a file for each subcommand.
 
 pub(crate) mod board;
+mod compare;
 mod completions;
 mod emulate;
 mod estimate;
@@ -26,6 +27,7 @@ enum Command {
     Predict(predict::Arguments),
     Eval(eval::Arguments),
     Export(export::Arguments),
+    Compare(compare::Arguments),
     Estimate(estimate::Arguments),
     Solve(solve::Arguments),
     Synth(synth::Arguments),
@@ -49,6 +51,7 @@ pub fn main() -> ExitCode {
         Command::Predict(arguments) => arguments.run(),
         Command::Eval(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),
+        Command::Compare(arguments) => arguments.run(),
         Command::Estimate(arguments) => arguments.run(),
         Command::Solve(arguments) => arguments.run(),
         Command::Synth(arguments) => arguments.run(),

@@ -25,6 +25,10 @@ impl Declared {
         };
         Self { defaults, describe: T::augment_args }
     }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.defaults.contains_key(name)
+    }
 }
 
 /// The constants that a user set, by option name.
@@ -35,6 +39,11 @@ impl ConstantOptions {
     /// Sets a constant by its option's name, such as `weight-damping`.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.0.insert(name.into(), value.into());
+    }
+
+    /// Their options' names.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 
     /// Those that `method` has.

@@ -53,6 +53,11 @@ impl MethodName {
         }
     }
 
+    /// Whether an option, such as `weight-damping`, sets one of its constants.
+    pub fn has_constant(self, option: &str) -> bool {
+        self.constants().has(option)
+    }
+
     /// Whether it works in floating point on the processor, with no back end.
     fn follows_gradients(self) -> bool {
         matches!(self, Self::Gd | Self::Sgd | Self::Adam | Self::Svrg | Self::Hogwild)

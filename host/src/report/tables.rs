@@ -19,7 +19,7 @@ pub fn significant(value: f64, digits: usize) -> String {
 macro_rules! cells {
     ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
 }
-pub(super) use cells;
+pub(crate) use cells;
 
 fn share(share: impl Into<Option<f64>>) -> String {
     share.into().map_or("-".into(), |share| format!("{share:.4}"))

@@ -1,0 +1,7 @@
+//! Checks the methods against outside answers and against their own mathematics.
+
+mod admm_full;
+mod gradients;
+mod peers;
+mod support;
+mod word_length;
