@@ -1,4 +1,4 @@
-//! What it takes to judge ADMM: the [`gradient`] methods, an ablation, a [`direct`] solver, shorter
+//! What it takes to judge ADMM: the [`gradient`] methods, a [`direct`] solver, shorter
 //! [words](word_length), and the [`statistics`] that compare their runs.
 
 pub mod direct;

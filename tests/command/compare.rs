@@ -61,7 +61,8 @@ fn a_sweep_varies_the_methods_that_have_its_option() {
 
 #[test]
 fn every_method_learns_digits() {
-    let methods = "admm,admm-full:loss=squared,gd:epochs=60,sgd,adam,svrg:tile=32,hogwild:tile=32";
+    let methods =
+        "admm,backprop-lsmr,admm-full:loss=squared,gd:epochs=60,sgd,adam,svrg:tile=32,hogwild:tile=32";
     let result = Sandbox::new()
         .json(&format!("compare digits.csv --hidden 32 --epochs 12 --runs 1 --methods {methods}"));
     for name in names(&result) {

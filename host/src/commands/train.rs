@@ -98,6 +98,7 @@ impl Arguments {
     fn account(&self, outcome: &Outcome) -> String {
         let (model, seconds) = (&outcome.model, significant(outcome.train_seconds(), 3));
         let mut lines = vec![format!("trained a {model} in {seconds} s")];
+        lines.extend(outcome.lagrangians.last().map(ToString::to_string));
         lines.extend(outcome.cycles_in_words());
         if let Some(device) = &outcome.counters.device {
             let line = |(name, cycles): &(String, u64)| {

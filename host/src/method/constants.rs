@@ -3,6 +3,8 @@
 //! Serde gives a field's name and default, and clap's derive gives its doc comment. Methods whose
 //! constants have the same name share one option.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use serde::Serialize;
@@ -24,6 +26,11 @@ impl Declared {
             unreachable!("constants are a struct")
         };
         Self { defaults, describe: T::augment_args }
+    }
+
+    pub(super) fn without(mut self, names: &[&str]) -> Self {
+        self.defaults.retain(|name, _| !names.contains(&name.as_str()));
+        self
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -81,31 +88,23 @@ fn value_of(text: &str) -> Value {
     text.parse().ok().or_else(number).unwrap_or_else(|| text.into())
 }
 
-/// One option's help.
-struct Help {
-    name: String,
-    meaning: String,
-    defaults: Vec<String>,
-}
+/// For each option, its meanings, each with the defaults of the methods that share it.
+type Help = BTreeMap<String, Vec<(String, Vec<String>)>>;
 
-fn help_of_all() -> Vec<Help> {
-    let mut all: Vec<Help> = Vec::new();
+fn help_of_all() -> Help {
+    let mut all = Help::new();
     for method in MethodName::value_variants() {
         let Declared { defaults, describe } = method.constants();
         let described = describe(Command::new("constants"));
         for (name, default) in defaults {
-            let default = match default {
-                Value::String(text) => format!("{method} {text}"),
-                Value::Null => format!("{method} none"),
-                other => format!("{method} {other}"),
-            };
-            if let Some(shared) = all.iter_mut().find(|help| help.name == name) {
-                shared.defaults.push(default);
-                continue;
-            }
             let field = described.get_arguments().find(|field| field.get_id() == &name.replace('-', "_"));
             let meaning = field.and_then(Arg::get_help).map(ToString::to_string).unwrap_or_default();
-            all.push(Help { name, meaning, defaults: vec![default] });
+            let default = format!("{method} {}", default.to_string().trim_matches('"'));
+            let meanings = all.entry(name).or_default();
+            match meanings.iter_mut().find(|(known, _)| *known == meaning) {
+                Some((_, defaults)) => defaults.push(default),
+                None => meanings.push((meaning, vec![default])),
+            }
         }
     }
     all
@@ -113,12 +112,16 @@ fn help_of_all() -> Vec<Help> {
 
 impl Args for ConstantOptions {
     fn augment_args(command: Command) -> Command {
-        command.args(help_of_all().into_iter().map(|Help { name, meaning, defaults }| {
+        command.args(help_of_all().into_iter().map(|(name, meanings)| {
+            let lines: Vec<_> = meanings
+                .iter()
+                .map(|(meaning, defaults)| format!("{meaning} [default: {}]", defaults.join(", ")))
+                .collect();
             Arg::new(&name)
                 .long(name)
                 .value_name("VALUE")
                 .allow_negative_numbers(true)
-                .help(format!("{meaning} [default: {}]", defaults.join(", ")))
+                .help(lines.join("\n"))
                 .help_heading("Constants of the methods")
                 .hide_short_help(true)
         }))

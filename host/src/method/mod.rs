@@ -27,6 +27,8 @@ pub enum MethodName {
     Admm,
     /// The published ADMM, on all rows at once and with its multiplier
     AdmmFull,
+    /// The ablation: admm with backpropagation in place of its x and z updates
+    BackpropLsmr,
     /// Gradient descent on all rows at once
     Gd,
     /// Stochastic gradient descent with momentum
@@ -45,6 +47,11 @@ impl MethodName {
         match self {
             Self::Admm => Declared::of(tiled::Constants::default()),
             Self::AdmmFull => Declared::of(full::Constants::default()),
+            Self::BackpropLsmr => Self::Admm.constants().without(&[
+                "activation-iterations",
+                "activation-damping",
+                "penalty-ratio",
+            ]),
             Self::Gd => Declared::of(Sgd::WHOLE),
             Self::Sgd => Declared::of(Sgd::default()),
             Self::Adam => Declared::of(Adam::default()),
@@ -126,6 +133,10 @@ impl MethodOptions {
         let gradient = |rule| Box::new(Gradient { settings, rule, threads, bits });
         Ok(match name {
             MethodName::Admm => Box::new(Tiled { backend, settings, constants: given.parse(name)? }),
+            MethodName::BackpropLsmr => {
+                let constants = tiled::Constants { backpropagates: true, ..given.parse(name)? };
+                Box::new(Tiled { backend, settings, constants })
+            }
             MethodName::AdmmFull => Box::new(Full {
                 backend,
                 settings,

@@ -1,5 +1,7 @@
 //! The augmented Lagrangian and the constraints' residuals.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use super::Constants;
@@ -25,6 +27,14 @@ pub struct Lagrangian {
     pub output_residuals: Vec<f64>,
     /// `|x_l - h(z_l)|` of each hidden layer.
     pub activation_residuals: Vec<f64>,
+}
+
+impl fmt::Display for Lagrangian {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { value, loss, output_residuals: outputs, activation_residuals: activations, .. } = self;
+        write!(formatter, "Lagrangian {value:.2} (loss {loss:.2}); ")?;
+        write!(formatter, "|z - xW| {outputs:.3?}; |x - h(z)| {activations:.3?}")
+    }
 }
 
 /// The routine that sums the Lagrangian's terms, and where it leaves each column's share.

@@ -8,7 +8,7 @@ use crate::{Result, check_ranges};
 
 /// Every constant of the tiled schedule. The defaults are the same for all data.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Constants {
     /// LSMR iterations of a weight update.
     pub iterations: usize,
@@ -42,6 +42,10 @@ pub struct Constants {
     pub smoothing: f64,
     /// What a hidden layer's random weights, of variance 1 over its inputs, are multiplied by.
     pub start_scale: f64,
+    /// Whether backpropagation stands in for the updates of `x` and `z`, as in `backprop-lsmr`.
+    #[serde(skip)]
+    #[arg(skip)]
+    pub backpropagates: bool,
 }
 
 impl Default for Constants {
@@ -63,6 +67,7 @@ impl Default for Constants {
             shrink: 0.001,
             smoothing: 0.05,
             start_scale: 0.6,
+            backpropagates: false,
         }
     }
 }

@@ -3,10 +3,12 @@
 //! It is this project's variant of the published method. It keeps no state for a row and so has no
 //! multiplier, it linearises cross-entropy, and it sets the length of each weight update.
 
+mod backward;
 mod constants;
 mod descent;
 mod step;
 
+pub use backward::backpropagate;
 pub use constants::Constants;
 pub use step::{Step, Sweep};
 

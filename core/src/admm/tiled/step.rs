@@ -1,6 +1,7 @@
 //! One sweep over one tile of rows, output layer first.
 
 use super::Constants;
+use super::backward::backpropagate;
 use super::descent::Descent;
 use crate::admm::Loss;
 use crate::admm::updates::{Residual, activation_step, output_step};
@@ -74,17 +75,16 @@ impl Sweep<'_> {
             let (inputs, neurons) = (layer.weights.rows(), layer.weights.cols());
             let own = residual;
             if l > 0 {
-                let damping = Damping::Relative(constants.activation_damping / inputs.min(neurons) as f64);
-                let step = activation_step(layer, &own, damping, constants.activation_iterations);
+                let step = if constants.backpropagates {
+                    backpropagate(layer, &own, self.activation, z[l - 1])
+                } else {
+                    let damping =
+                        Damping::Relative(constants.activation_damping / inputs.min(neurons) as f64);
+                    let step = activation_step(layer, &own, damping, constants.activation_iterations);
+                    output_step(self.activation, z[l - 1], x[l], step, constants.penalty_ratio)
+                };
                 // Rescaling the residual amounts to choosing this layer's penalties.
-                residual = Residual::new(output_step(
-                    self.activation,
-                    z[l - 1],
-                    x[l],
-                    step,
-                    constants.penalty_ratio,
-                ))
-                .with_norm(hidden_norm);
+                residual = Residual::new(step).with_norm(hidden_norm);
             }
             let (fit, trust) = (constants.weight_solver().fit(x[l], &own), constants.trust_in(l, inputs));
             if l == last {

@@ -14,7 +14,10 @@ use crate::output::inert;
 use crate::report::tables::{Grid, cells};
 use crate::report::{Axis, Chart, Page, box_plot, significant};
 
-const WELCH: &str = "Welch's t-test";
+/// The most characters that a chart has room for in a name.
+const LABEL: usize = 22;
+/// The most lines in a chart, each of which has a colour of its own.
+const LINES: usize = 7;
 
 /// One variant's runs.
 struct Group<'a> {
@@ -33,6 +36,17 @@ impl<'a> Group<'a> {
 
     fn diverged(&self) -> usize {
         self.runs.len() - self.scores.count
+    }
+
+    /// Its name in a chart: its number in the table, its method and its settings' values.
+    fn label(&self, number: usize) -> String {
+        let values = self.variant.settings.iter().map(|(_, value)| format!(" {value}"));
+        let mut label =
+            format!("{number}. {}{}", self.variant.options.method.name, values.collect::<String>());
+        if let Some((end, _)) = label.char_indices().nth(LABEL) {
+            label.replace_range(end.., "…");
+        }
+        label
     }
 
     /// The followed runs' mean time and score at each stage.
@@ -125,7 +139,7 @@ impl<'a> Comparison<'a> {
         };
         let header = cells!["against", "difference", "99% interval", "t", "df", "p"];
         let grid: Grid = [header].into_iter().chain(self.tests(1).map(row)).collect();
-        (grid.len() > 1).then(|| (format!("{WELCH} of {}", self.groups[0].variant.name), grid))
+        (grid.len() > 1).then(|| (format!("Welch's t-test of {}", self.groups[0].variant.name), grid))
     }
 
     pub fn text(&self) -> String {
@@ -168,10 +182,15 @@ impl<'a> Comparison<'a> {
     pub fn page(&self, data: &Path) -> Result<Page> {
         let mut page =
             Page::new(format!("Methods compared on {}", data.file_name().unwrap_or_default().display()));
-        page.table(&self.summary_grid());
+        let mut summary = self.summary_grid();
+        for (number, row) in summary.iter_mut().enumerate().skip(1) {
+            row[0] = format!("{number}. {}", row[0]);
+        }
+        page.table(&summary);
+        let labelled: Vec<_> =
+            self.groups.iter().zip(1..).map(|(group, number)| (group.label(number), group)).collect();
         let scores = |group: &Group| group.runs.iter().flatten().map(|run| run.score).collect();
-        let boxes: Vec<_> =
-            self.groups.iter().map(|group| (group.variant.name.clone(), scores(group))).collect();
+        let boxes: Vec<_> = labelled.iter().map(|(label, group)| (label.clone(), scores(group))).collect();
         page.heading("Scores on held-out rows")
             .text("Each box spans the quartiles, and its whiskers the extremes.");
         page.figure(&box_plot(self.score, &boxes)?);
@@ -179,13 +198,15 @@ impl<'a> Comparison<'a> {
             page.heading(&title).text("An interval that leaves out zero marks a difference at the 1% level.");
             page.table(&grid);
         }
-        let chart = Chart::new(Axis::log("seconds"), Axis::linear(self.score));
-        let chart =
-            self.groups.iter().fold(chart, |chart, group| chart.line(&group.variant.name, group.curve()));
         page.heading("Score against time").text(&format!(
             "The mean of up to {FOLLOWED} runs. Without --epochs, a curve begins after the trials that chose its length."
         ));
-        page.figure(&chart.svg()?);
+        for lines in labelled.chunks(labelled.len().div_ceil(labelled.len().div_ceil(LINES))) {
+            let axes = Chart::new(Axis::log("seconds"), Axis::linear(self.score));
+            page.figure(
+                &lines.iter().fold(axes, |chart, (label, group)| chart.line(label, group.curve())).svg()?,
+            );
+        }
         Ok(page)
     }
 }
