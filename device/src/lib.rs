@@ -2,8 +2,10 @@
 
 mod driver;
 pub mod emulate;
+pub mod ip;
 pub mod link;
 pub mod plan;
+pub mod selftest;
 pub mod synth;
 
 pub use driver::Device;

@@ -66,6 +66,23 @@ impl<'b> Resident<'b> {
         ResidentIds { a: words.id(), damp_squared: self.damp_squared.id(), bounds }
     }
 
+    /// Records a routine that works out the bounds from `A`, for a machine with no host. Those on
+    /// rows are loose, since only columns can be measured.
+    pub fn find_bounds(&self) -> RoutineId {
+        let FloatingOperator { words, rows, columns, .. } = self.operator;
+        let squares = words.squares();
+        let lengths = [
+            (rows, squares.at_most(WORD.powi(-2)).total(), words.cols()),
+            (columns, squares.largest(), words.rows()),
+        ];
+        for (reach, squared_length, terms) in lengths {
+            let length = squared_length.sqrt();
+            reach.sum.assign(length * (terms as f64).sqrt());
+            reach.length.assign(length);
+        }
+        words.builder().end_routine()
+    }
+
     /// Records `min |A x - b|^2 + damp^2 |x|^2` for `width` columns `b`.
     pub fn least_squares(&self, width: usize) -> Iteration {
         self.record((self.operator.words.rows(), width), WORD, GolubKahan::new)

@@ -53,7 +53,8 @@ pub struct Requests {
     sound: DFF<Bit>,
     ended: DFF<Bit>,
     row: DFF<Count>,
-    inside: DFF<Bit>,
+    /// The request has this row.
+    given: DFF<Bit>,
     panels_left: DFF<Count>,
     /// Entries of this row that the packet has yet to give, and words of this line yet to write.
     entries_left: DFF<Count>,
@@ -100,7 +101,7 @@ impl Logic for Requests {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, phase, target, request, rows, keep, loaded, sound, ended);
-        dff_setup!(self, clock, row, inside, panels_left, entries_left, words_left, header);
+        dff_setup!(self, clock, row, given, panels_left, entries_left, words_left, header);
         self.order.next = self.request.q.val();
         self.ordered.next = self.phase.q.val() == Phase::Ordered;
         self.takes.next = self.entries_left.q.val().any() && !self.ended.q.val();
@@ -146,7 +147,7 @@ impl Logic for Requests {
                 self.header.d.next = self.damp_header.val();
                 self.entries_left.d.next = 2.into();
                 self.row.d.next = 0.into();
-                self.inside.d.next = true;
+                self.given.d.next = true;
                 self.phase.d.next = Phase::Discard;
                 if self.ended.q.val() {
                     self.request.d.next.status = Status::TooShort;
@@ -208,7 +209,7 @@ impl Logic for Requests {
                 } else if self.panels_left.q.val() == 1 {
                     self.target.d.next = Target::Sides;
                     self.header.d.next = self.sides_header.val() + bit_cast::<32, 16>(self.row.q.val());
-                    if self.inside.q.val() {
+                    if self.given.q.val() {
                         self.entries_left.d.next = bit_cast::<16, 8>(self.request.q.val().sides);
                     }
                 }
@@ -221,8 +222,8 @@ impl Logic for Requests {
                 self.header.d.next = self.matrix_header.val() + bit_cast::<32, 16>(self.row.q.val());
                 self.panels_left.d.next = self.panels.val();
                 if self.row.q.val() == self.rows.q.val() {
-                    self.inside.d.next = false;
-                } else if self.inside.q.val() && !self.keep.q.val() {
+                    self.given.d.next = false;
+                } else if self.given.q.val() && !self.keep.q.val() {
                     self.entries_left.d.next = self.request.q.val().cols;
                 }
                 self.phase.d.next = Phase::Header;

@@ -7,12 +7,15 @@ mod emulate;
 mod estimate;
 mod eval;
 mod export;
+mod facts;
 mod flash;
 mod predict;
+mod probe;
 mod progress;
 mod solve;
 mod synth;
 mod train;
+mod verilog;
 
 use std::process::ExitCode;
 
@@ -32,7 +35,9 @@ enum Command {
     Solve(solve::Arguments),
     Synth(synth::Arguments),
     Flash(flash::Arguments),
+    Probe(probe::Arguments),
     Emulate(emulate::Arguments),
+    Verilog(verilog::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -56,7 +61,9 @@ pub fn main() -> ExitCode {
         Command::Solve(arguments) => arguments.run(),
         Command::Synth(arguments) => arguments.run(),
         Command::Flash(arguments) => arguments.run(),
+        Command::Probe(arguments) => arguments.run(),
         Command::Emulate(arguments) => arguments.run(),
+        Command::Verilog(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
     };
     match result {
