@@ -89,7 +89,9 @@ impl BackendOptions {
                 }
                 Box::new(Device::simulated(config, trace.as_deref())?)
             }
-            BackendName::Board => Box::new(Device::over(link.open()?)?),
+            BackendName::Board => {
+                Box::new(Device::over(link.open()?)?.announcing(|note| eprintln!("{note}")))
+            }
         })
     }
 

@@ -1,5 +1,6 @@
 //! The accelerator as a back end.
 
+mod bound;
 mod port;
 mod store;
 mod tables;
@@ -38,6 +39,8 @@ struct Shared {
     port: Port,
     tenants: HashMap<u64, Tenant>,
     loads: u64,
+    /// Is told once what bounds the run.
+    listener: Option<fn(String)>,
 }
 
 impl Device {
@@ -46,7 +49,7 @@ impl Device {
         let (board, bytes_per_second) = (link.board(), link.bytes_per_second());
         let mut port = Port::new(link);
         let config = port.config()?;
-        let shared = Arc::new(Mutex::new(Shared { port, tenants: HashMap::new(), loads: 0 }));
+        let shared = Arc::new(Mutex::new(Shared { port, tenants: HashMap::new(), loads: 0, listener: None }));
         Ok(Self { config, board, bytes_per_second, shared })
     }
 
@@ -55,6 +58,12 @@ impl Device {
         let design = Accelerator::design(&config.checked().map_err(Error::Invalid)?, "gradless_core");
         let streams = Model::new(&design, trace).and_then(Streams::new);
         Self::over(Box::new(streams.map_err(|error| Error::Failed(error.to_string()))?))
+    }
+
+    /// Tells `listener`, before the first step on a board, whether the link or the array bounds it.
+    pub fn announcing(self, listener: fn(String)) -> Self {
+        self.lock().listener = Some(listener);
+        self
     }
 
     /// The sizes that the core reports.
@@ -103,6 +112,18 @@ impl Handle {
     fn with<T>(&self, call: impl FnOnce(&mut Tenant, &mut Port) -> T) -> T {
         let Shared { port, tenants, .. } = &mut *self.device.lock();
         call(tenants.get_mut(&self.id).expect("a tenant lives as long as its handle"), port)
+    }
+
+    /// A program's step is its longest routine.
+    fn announce(&self, routine: RoutineId) {
+        let Some((board, rate)) = self.device.board.zip(self.device.bytes_per_second) else { return };
+        let Shared { tenants, listener, .. } = &mut *self.device.lock();
+        let tenant = &tenants[&self.id];
+        let longest =
+            || (0..tenant.plan.routines.len()).map(RoutineId).max_by_key(|&id| tenant.plan.cost(id).running);
+        if let Some(listener) = listener.take_if(|_| longest() == Some(routine)) {
+            listener(bound::describe(tenant.next_cost(routine), board.clock_mhz, rate));
+        }
     }
 
     /// Calls on the tenant once it holds the core.
@@ -161,6 +182,7 @@ impl Machine for Handle {
     }
 
     fn run(&mut self, routine: RoutineId) -> Result<()> {
+        self.announce(routine);
         self.lodged(|tenant, port| tenant.run(port, routine.0))
     }
 

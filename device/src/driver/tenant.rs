@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use gradless_core::Result;
 use gradless_core::backend::{Counters, DeviceCounters, Table};
+use gradless_core::program::RoutineId;
 use gradless_hdl::isa::{Counter, Opcode};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::port::{Counts, Port};
 use super::store::Store;
 use super::tables::Tables;
-use crate::plan::{ArrayId, HostWork, Memory, Panel, Plan, Purpose, Segment, Step};
+use crate::plan::{ArrayId, Cost, HostWork, Memory, Panel, Plan, Purpose, Segment, Step};
 
 /// Commands are sent once this many words wait.
 const QUEUE_WORDS: usize = 1 << 14;
@@ -101,6 +102,19 @@ impl Tenant {
             let commands = lodging.tables.gather(&self.plan, array, words, rows, &mut port.queue);
             lodging.gathers.extend(commands.map(|commands| (array, commands)));
         }
+    }
+
+    /// What a routine will cost, given the rows that are gathered on the chip instead of sent.
+    pub fn next_cost(&self, routine: RoutineId) -> Cost {
+        let mut cost = self.plan.cost(routine);
+        let gathers = self.lodging.iter().flat_map(|lodging| &lodging.gathers);
+        for (&array, commands) in
+            gathers.filter(|(array, _)| self.plan.routines[routine.0].uses.contains(array))
+        {
+            let rows: usize = self.plan.homes[array].iter().map(|panel| 2 + panel.words()).sum();
+            cost.bytes_sent = cost.bytes_sent + 4 * commands.len() as u64 - 4 * rows as u64;
+        }
+        cost
     }
 
     /// Brings the host's copies of `arrays` up to date.
