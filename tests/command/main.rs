@@ -1,5 +1,7 @@
 //! Runs the `gradless` command as its users do.
 
+mod bitstream;
+mod board;
 mod checkpoints;
 mod compare;
 mod export;
@@ -12,3 +14,4 @@ mod same_bits;
 mod streaming;
 mod support;
 mod train;
+mod verilog;
