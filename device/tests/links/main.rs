@@ -4,3 +4,4 @@ mod ethernet;
 mod recovery;
 mod rig;
 mod streams;
+mod training;

@@ -62,7 +62,7 @@ fn a_second_host_displaces_the_first() {
 fn silence_is_an_error() {
     let board = Direct::new(Faults::default());
     let mut session = Session::open(board.clone(), Duration::from_secs(1)).unwrap();
-    *board.0.lock().unwrap() = None;
+    *board.board.lock().unwrap() = None;
     assert!(matches!(round_trip(&mut session), Err(LinkError::Silent(1))));
     assert!(matches!(session.reset(), Err(LinkError::Absent(1))));
 }

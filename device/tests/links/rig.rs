@@ -7,10 +7,11 @@ use gradless_hdl::link::MAX_PAYLOAD;
 use gradless_hdl::verilog::Design;
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
-use std::{io, thread};
+use std::{io, iter, thread};
 
 /// Replies to each word with the sum of all since reset, so a word that is lost, repeated or left
 /// from an earlier session spoils every later reply. After the word `MUTE` it replies only to `MUTE`.
@@ -107,36 +108,52 @@ impl Drop for Served {
 /// The Ethernet link with no socket: the board runs only while the host waits, so cycles can be
 /// counted. Without a board it is silent.
 #[derive(Clone)]
-pub struct Direct(pub Arc<Mutex<Option<Cabled>>>);
+pub struct Direct {
+    pub board: Arc<Mutex<Option<Cabled>>>,
+    /// The cycles that the host's network adds to a round trip.
+    delay: u64,
+    /// Datagrams on their way to the host, each with the cycle in which it arrives.
+    travelling: VecDeque<(u64, Vec<u8>)>,
+}
 
 impl Direct {
     pub fn new(faults: Faults) -> Self {
-        Self(Arc::new(Mutex::new(Some(power_up(&ECPIX5, faults)))))
+        Self::to(power_up(&ECPIX5, faults), 0)
+    }
+
+    pub fn to(board: Cabled, delay: u64) -> Self {
+        Self { board: Arc::new(Mutex::new(Some(board))), delay, travelling: VecDeque::new() }
     }
 
     pub fn with<R>(&self, action: impl FnOnce(&mut Cabled) -> R) -> R {
-        action(self.0.lock().unwrap().as_mut().unwrap())
+        action(self.board.lock().unwrap().as_mut().unwrap())
     }
 }
 
 impl Transport for Direct {
     fn send(&mut self, frame: &[u8]) -> io::Result<()> {
-        self.0.lock().unwrap().iter_mut().for_each(|board| board.host.send(frame));
+        self.board.lock().unwrap().iter_mut().for_each(|board| board.host.send(frame));
         Ok(())
     }
 
     fn receive(&mut self, timeout: Duration) -> io::Result<Option<Vec<u8>>> {
-        let mut board = self.0.lock().unwrap();
+        let mut board = self.board.lock().unwrap();
         let Some(board) = board.as_mut() else {
             thread::sleep(timeout);
             return Ok(None);
         };
-        Ok((0..16).find_map(|_| {
-            board.host.receive().or_else(|| {
-                board.run(256);
-                board.host.receive()
-            })
-        }))
+        let given_up = board.bench.cycles + self.delay + 4096;
+        loop {
+            let now = board.bench.cycles;
+            let fresh = iter::from_fn(|| board.host.receive());
+            self.travelling.extend(fresh.map(|datagram| (now + self.delay, datagram)));
+            if self.travelling.front().is_some_and(|&(due, _)| due <= now) {
+                return Ok(self.travelling.pop_front().map(|(_, datagram)| datagram));
+            } else if now >= given_up {
+                return Ok(None);
+            }
+            board.run(256);
+        }
     }
 
     fn payload_words(&self) -> usize {
