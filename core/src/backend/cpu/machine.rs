@@ -1,6 +1,8 @@
 //! A loaded program.
 
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use ndarray::{Array2, ArrayView2};
@@ -10,59 +12,83 @@ use super::kernels::{Gather, Line, Memory, Tasks, exact, pair, splat, unpair};
 use super::pace::Pace;
 use super::plan::{Agenda, Graph, Place, Plan};
 use super::task::{Extent, LANES};
-use super::team::Team;
+use super::team::{Team, spawn};
 use crate::Result;
 use crate::arith::scalar::from_real;
 use crate::arith::word::quantise;
 use crate::backend::{Counters, Machine, Table};
 use crate::program::{MatrixId, Program, RoutineId, ScalarsId, Slot};
 
-/// Cycles of work, for each task of the program, after which planning for threads is worth its time.
-const PATIENCE: u64 = 1000;
-/// And for starting them.
-const START: u64 = 500_000;
+/// Cycles of work after which threads are worth starting.
+const START: u64 = 1_000_000;
+
+/// Who helps the caller's thread.
+enum Crew {
+    Nobody,
+    /// Nobody for this many more cycles.
+    After(u64),
+    Planning(JoinHandle<Result<(Vec<Plan>, Memory)>>),
+    Team(Team),
+}
+
+/// Every routine's plan, and the memory that they need.
+fn plan(graph: &Graph, threads: usize, eager: bool) -> Result<(Vec<Plan>, Memory)> {
+    let plans: Vec<_> =
+        (0..graph.routines.len()).map(|routine| Plan::new(graph, routine, threads, eager)).collect();
+    let memory = Memory::new(plans.iter().map(|plan| plan.lines).fold(graph.homes, usize::max))?;
+    Ok((plans, memory))
+}
 
 pub struct State {
     cpu: Cpu,
-    graph: Graph,
+    graph: Arc<Graph>,
     memory: Arc<Memory>,
     alone: Vec<Plan>,
     paces: Vec<Pace>,
-    team: Option<Team>,
-    cycles_until_team: u64,
+    crew: Crew,
     scratch: Vec<f32>,
     saturations: u64,
 }
 
 impl State {
     pub fn new(cpu: Cpu, program: &Program) -> Result<Self> {
-        let graph = Graph::new(program);
-        let alone: Vec<_> =
-            (0..graph.routines.len()).map(|routine| Plan::new(&graph, routine, 1, false)).collect();
-        let memory = Memory::new(&[], alone.iter().map(|plan| plan.lines).fold(graph.homes, usize::max))?;
+        let graph = Arc::new(Graph::new(program));
+        let (alone, memory) = plan(&graph, 1, false)?;
         graph.constants.iter().for_each(|&(line, constant)| splat(&memory.lines()[line..], constant));
-        let tasks = graph.routines.iter().map(Vec::len).sum::<usize>() as u64;
-        Ok(Self {
+        let mut state = Self {
             cpu,
             memory: Arc::new(memory),
             paces: alone.iter().map(|plan| Pace::new(plan.cycles)).collect(),
             alone,
-            team: None,
-            cycles_until_team: if cpu.adaptive { START + PATIENCE * tasks } else { 0 },
+            crew: if cpu.threads == 1 { Crew::Nobody } else { Crew::After(START * u64::from(cpu.adaptive)) },
             scratch: vec![0.0; graph.widest],
             saturations: 0,
             graph,
-        })
+        };
+        state.recruit(0)?;
+        Ok(state)
     }
 
-    fn start_team(&mut self) -> Result<Team> {
-        let plan = |routine| Plan::new(&self.graph, routine, self.cpu.threads, !self.cpu.adaptive);
-        let plans: Vec<_> = (0..self.alone.len()).map(plan).collect();
-        let lines = plans.iter().map(|plan| plan.lines).max().unwrap_or(0);
-        if lines > self.memory.lines().len() {
-            self.memory = Arc::new(Memory::new(&self.memory.lines()[..self.graph.homes], lines)?);
-        }
-        Team::start(self.cpu.instructions, self.memory.clone(), plans, &self.scratch)
+    /// Moves toward a team. Its plans are made on the side, while runs go on alone.
+    fn recruit(&mut self, cycles: u64) -> Result<()> {
+        self.crew = match std::mem::replace(&mut self.crew, Crew::Nobody) {
+            Crew::After(left) if left > cycles => Crew::After(left - cycles),
+            Crew::After(_) => {
+                let (graph, Cpu { threads, adaptive, .. }) = (self.graph.clone(), self.cpu);
+                Crew::Planning(spawn(move || plan(&graph, threads, !adaptive))?)
+            }
+            Crew::Planning(planner) if planner.is_finished() || !self.cpu.adaptive => {
+                let (plans, memory) = planner.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+                if memory.lines().len() > self.memory.lines().len() {
+                    let homes = &self.memory.lines()[..self.graph.homes];
+                    memory.lines().iter().zip(homes).for_each(|(line, old)| line.set(old.get()));
+                    self.memory = Arc::new(memory);
+                }
+                Crew::Team(Team::start(self.cpu.instructions, self.memory.clone(), plans, &self.scratch)?)
+            }
+            unchanged => unchanged,
+        };
+        Ok(())
     }
 
     fn place(&self, slot: Slot) -> (&[Line], Extent) {
@@ -103,15 +129,11 @@ impl Machine for State {
 
     fn run(&mut self, RoutineId(routine): RoutineId) -> Result<()> {
         let cycles = self.alone[routine].cycles;
-        self.cycles_until_team = self.cycles_until_team.saturating_sub(cycles);
-        if self.cpu.threads > 1 && self.team.is_none() && self.cycles_until_team == 0 {
-            self.team = Some(self.start_team()?);
-        }
+        self.recruit(cycles)?;
         let (pace, start) = (&mut self.paces[routine], Instant::now());
-        let pays = |team: &&Team| {
-            !self.cpu.adaptive || pace.wants_threads() && team.cycles(routine) * 8 < cycles * 7
-        };
-        if let Some(team) = self.team.as_ref().filter(pays) {
+        if let Crew::Team(team) = &self.crew
+            && (!self.cpu.adaptive || pace.wants_threads() && team.cycles(routine) * 8 < cycles * 7)
+        {
             team.run(routine, &mut self.scratch)?;
             pace.ran_threaded(start.elapsed().as_secs_f64());
         } else {
@@ -146,7 +168,7 @@ impl Machine for State {
     }
 
     fn counters(&mut self) -> Result<Counters> {
-        let saturations = self.saturations + self.team.as_ref().map_or(0, Team::saturations);
-        Ok(Counters { saturations, device: None })
+        let of_team = if let Crew::Team(team) = &self.crew { team.saturations() } else { 0 };
+        Ok(Counters { saturations: self.saturations + of_team, device: None })
     }
 }

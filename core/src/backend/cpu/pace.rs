@@ -6,7 +6,7 @@
 /// Seconds of the cost model's cycle.
 pub const CYCLE: f64 = 0.25e-9;
 /// Seconds that threads may lose before they are dropped.
-const PATIENCE: f64 = 1e-3;
+const PATIENCE: f64 = 0.5e-3;
 /// The most saved seconds that they may lose on top of that.
 const MEMORY: f64 = 20e-3;
 /// One thread then runs for this many times the loss.

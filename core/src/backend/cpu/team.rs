@@ -103,6 +103,12 @@ impl Shared {
     }
 }
 
+pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
+    thread::Builder::new()
+        .spawn(work)
+        .map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))
+}
+
 /// The caller's thread and its workers.
 pub struct Team {
     shared: Arc<Shared>,
@@ -124,9 +130,7 @@ impl Team {
         let mut team = Self { shared, workers: Vec::new() };
         for index in 1..threads {
             let (shared, scratch) = (team.shared.clone(), scratch.to_vec());
-            let worker = thread::Builder::new().spawn(move || shared.serve(index, scratch));
-            team.workers
-                .push(worker.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?);
+            team.workers.push(spawn(move || shared.serve(index, scratch))?);
         }
         Ok(team)
     }

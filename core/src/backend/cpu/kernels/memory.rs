@@ -86,13 +86,13 @@ pub struct Memory(Vec<Line>);
 unsafe impl Sync for Memory {}
 
 impl Memory {
-    /// `lines` lines: a copy of `first`, and then zeros.
-    pub fn new(first: &[Line], lines: usize) -> Result<Self> {
+    /// `lines` lines of zeros.
+    pub fn new(lines: usize) -> Result<Self> {
         let mut all = Vec::new();
         all.try_reserve_exact(lines).map_err(|_| {
             Error::Failed(format!("cannot get {} MB of memory", (lines * size_of::<Line>()) >> 20))
         })?;
-        all.extend_from_slice(first);
+
         all.resize(lines, Line::default());
         Ok(Self(all))
     }

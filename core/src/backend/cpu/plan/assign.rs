@@ -1,17 +1,12 @@
-//! Gives each task, in order, to the thread that would end it first, and finds who waits for whom.
+//! Gives each scheduled task its buffers, and finds who waits for whom.
 
 use std::ops::Range;
 
 use super::super::task::{Kernel, SCALAR_LINES, Task};
 use super::Graph;
 use super::buffers::{Buffers, Mark};
+use super::schedule::Schedule;
 
-/// Cycles for news to pass between threads.
-const LATENCY: u64 = 500;
-/// Cycles for a line to pass between their caches.
-const TRANSFER: u64 = 8;
-/// A task leaves the thread that holds its operands only to end this much sooner.
-const RELUCTANCE: u64 = 1500;
 /// Estimates can be this far out, so a buffer that another thread used rests for as long.
 const MARGIN: u64 = 30_000;
 
@@ -99,42 +94,17 @@ impl Plan {
         for &value in tasks.iter().flat_map(|task| &graph.operands[task.operands.clone()]) {
             assignment.reads_left[value] += 1;
         }
-        tasks.iter().for_each(|task| assignment.place(task));
+        let Schedule { turns, cycles } = Schedule::new(graph, routine, threads, eager);
+        turns.into_iter().for_each(|(task, thread)| assignment.place(&tasks[task], thread));
         Self {
             lines: assignment.buffers.end,
-            cycles: assignment.threads.iter().map(|thread| thread.clock).max().unwrap_or(0),
+            cycles,
             agendas: assignment.threads.into_iter().map(Thread::finish).collect(),
         }
     }
 }
 
 impl Assignment<'_> {
-    /// When `thread` could start `task`, and the cycles that fetching the operands would add.
-    fn start_on(&self, thread: usize, task: &Task) -> (u64, u64) {
-        let (mut start, mut fetching) = (self.threads[thread].clock, 0);
-        for &value in &self.graph.operands[task.operands.clone()] {
-            let buffer = &self.buffers.all[self.buffer_of[value]];
-            if let Some(writer) = buffer.writer.filter(|_| buffer.is_far_from(thread)) {
-                start = start.max(writer.end + LATENCY);
-                fetching += LATENCY / 4 + buffer.lines as u64 * TRANSFER;
-            }
-        }
-        (start, fetching)
-    }
-
-    fn choose_thread(&self, task: &Task) -> usize {
-        let threads = 0..self.threads.len();
-        if self.eager || threads.len() == 1 {
-            return threads.min_by_key(|&thread| self.threads[thread].clock).unwrap_or(0);
-        }
-        let nearest = threads.clone().map(|thread| self.start_on(thread, task).1).min().unwrap_or(0);
-        let end = |&thread: &usize| {
-            let (start, fetching) = self.start_on(thread, task);
-            start + fetching + if fetching > nearest { RELUCTANCE } else { 0 }
-        };
-        threads.min_by_key(end).unwrap_or(0)
-    }
-
     /// The buffer for a temporary: that of an operand which dies here, if the kernel allows it.
     fn buffer_for(&mut self, task: &Task, thread: usize, start: u64) -> usize {
         let (operands, lines) =
@@ -158,12 +128,12 @@ impl Assignment<'_> {
         self.reads_left[value] == 0 && self.graph.values[value].home.is_none()
     }
 
-    fn place(&mut self, task: &Task) {
+    fn place(&mut self, task: &Task, thread: usize) {
         let operands = &self.graph.operands[task.operands.clone()];
-        let thread = self.choose_thread(task);
-        let (start, fetching) = self.start_on(thread, task);
+        let written = operands.iter().filter_map(|&value| self.buffers.all[self.buffer_of[value]].writer);
+        let start = written.map(|writer| writer.end).fold(self.threads[thread].clock, u64::max);
         let before = self.threads[thread].agenda.tasks.len();
-        let mark = Mark { thread, count: before + 1, end: start + fetching + task.cost() };
+        let mark = Mark { thread, count: before + 1, end: start + task.cost() };
         operands.iter().for_each(|&value| self.reads_left[value] -= 1);
         if self.graph.values[task.out].home.is_none() {
             self.buffer_of[task.out] = self.buffer_for(task, thread, start);

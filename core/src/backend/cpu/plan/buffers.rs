@@ -26,11 +26,6 @@ impl Buffer {
         self.writer.iter().chain(&self.readers).copied()
     }
 
-    /// Whether `thread` would have to fetch it from another's cache.
-    pub fn is_far_from(&self, thread: usize) -> bool {
-        self.writer.is_some() && self.users().all(|user| user.thread != thread)
-    }
-
     pub fn is_private_to(&self, thread: usize) -> bool {
         self.users().all(|user| user.thread == thread)
     }

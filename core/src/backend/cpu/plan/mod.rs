@@ -4,6 +4,7 @@ mod assign;
 mod buffers;
 mod lower;
 mod order;
+mod schedule;
 
 pub use assign::{Agenda, Plan};
 pub use lower::{Graph, Place};
