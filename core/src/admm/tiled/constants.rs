@@ -1,5 +1,6 @@
 //! The constants of the tiled schedule.
 
+use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
 use crate::admm::updates::WeightSolver;
@@ -10,8 +11,10 @@ use crate::{Result, check_ranges};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Constants {
-    /// LSMR iterations of a weight update.
+    /// LSMR iterations of a hidden layer's weight update.
     pub iterations: usize,
+    /// The same for the output layer.
+    pub output_iterations: usize,
     /// The share of what those iterations leave unsolved that the next tile takes up.
     pub carry: f64,
     /// LSMR iterations for a layer with more inputs than a tile has rows, where nothing is carried.
@@ -26,10 +29,12 @@ pub struct Constants {
     pub hidden_gain: f64,
     /// The penalty on `x - h(z)` over that on `z - x W`, in the update of `z`.
     pub penalty_ratio: f64,
-    /// The length of the first step of a neuron with 32 inputs, in a run of 256 tiles.
+    /// The length of the first step of a hidden neuron with 32 inputs, in a run of 256 tiles.
     pub trust: f64,
     /// The same in the first layer, for any number of inputs.
     pub input_trust: f64,
+    /// The same for an output with 32 inputs.
+    pub output_trust: f64,
     /// The share of a neuron's longest squared change that still limits its next step.
     pub retention: f64,
     /// The share of its least-squares change that a hidden bias takes, beside the weights.
@@ -51,22 +56,24 @@ pub struct Constants {
 impl Default for Constants {
     fn default() -> Self {
         Self {
-            iterations: 2,
+            iterations: 1,
+            output_iterations: 4,
             carry: 0.95,
             dual_iterations: 3,
-            weight_damping: 0.055,
+            weight_damping: 0.05,
             activation_iterations: 1,
-            activation_damping: 64.0,
+            activation_damping: 16.0,
             hidden_gain: 8.0,
-            penalty_ratio: 0.25,
-            trust: 0.07,
-            input_trust: 0.125,
-            retention: 0.85,
-            bias_share: 0.2,
-            output_gain: 3.0,
-            shrink: 0.001,
-            smoothing: 0.05,
-            start_scale: 0.6,
+            penalty_ratio: 0.2,
+            trust: 0.066,
+            input_trust: 0.115,
+            output_trust: 0.086,
+            retention: 0.7,
+            bias_share: 0.15,
+            output_gain: 4.0,
+            shrink: 0.0014,
+            smoothing: 0.1,
+            start_scale: 0.7,
             backpropagates: false,
         }
     }
@@ -77,6 +84,7 @@ impl Constants {
     pub fn check(&self) -> Result<()> {
         check_ranges(&[
             ("iterations", self.iterations as f64, 1.0, 256.0),
+            ("output-iterations", self.output_iterations as f64, 1.0, 256.0),
             ("carry", self.carry, 0.0, 0.999),
             ("dual-iterations", self.dual_iterations as f64, 1.0, 256.0),
             ("weight-damping", self.weight_damping, 0.0, 1e6),
@@ -86,6 +94,7 @@ impl Constants {
             ("penalty-ratio", self.penalty_ratio, 1e-3, 1e3),
             ("trust", self.trust, 1e-6, 1e6),
             ("input-trust", self.input_trust, 1e-6, 1e6),
+            ("output-trust", self.output_trust, 1e-6, 1e6),
             ("retention", self.retention, 0.0, 1.0),
             ("bias-share", self.bias_share, 0.0, 1e3),
             ("output-gain", self.output_gain, 1e-3, 1e3),
@@ -98,25 +107,37 @@ impl Constants {
     /// The constants of a run of `tiles`. A longer run takes shorter steps.
     pub fn for_run(self, tiles: usize) -> Self {
         let share = (tiles.max(32) as f64 / 256.0).powf(-0.3);
-        Self { trust: self.trust * share, input_trust: self.input_trust * share, ..self }
+        Self {
+            trust: self.trust * share,
+            input_trust: self.input_trust * share,
+            output_trust: self.output_trust * share,
+            ..self
+        }
     }
 
-    /// The length of a neuron's step in layer `index`, which has `inputs`.
-    pub(super) fn trust_in(&self, index: usize, inputs: usize) -> f64 {
-        if index == 0 { self.input_trust } else { self.trust * (inputs as f64 / 32.0).powf(0.4) }
+    /// The length of a neuron's step in a layer with `inputs`.
+    pub(super) fn trust_in(&self, inputs: usize, is_first: bool, is_output: bool) -> f64 {
+        let at_32 = if is_output { self.output_trust } else { self.trust };
+        if is_first { self.input_trust } else { at_32 * (inputs as f64 / 32.0).powf(0.35) }
     }
 
-    pub(super) fn weight_solver(&self) -> WeightSolver {
-        let Self { iterations, carry, dual_iterations, weight_damping: damping, .. } = *self;
+    pub(super) fn weight_solver(&self, is_output: bool) -> WeightSolver {
+        let Self { carry, dual_iterations, weight_damping: damping, .. } = *self;
+        let iterations = if is_output { self.output_iterations } else { self.iterations };
         WeightSolver { damping, iterations, carry, dual_iterations }
     }
 
-    /// Scales a random network's hidden layers. Small weights are soon outweighed by what is learnt,
-    /// but a deep network starts nearer He's scale, so that its signal outlasts rounding.
-    pub(super) fn scale_start(&self, network: &mut Network) {
-        let hidden = network.layers.len() - 1;
-        let he = std::f64::consts::SQRT_2;
+    /// Readies a random network.
+    ///
+    /// Small weights are soon outweighed by what is learnt, but a deep network starts nearer He's scale,
+    /// so that its signal outlasts rounding. Weights that sum to 0 ignore the mean of rectified inputs.
+    pub(super) fn shape_start(&self, network: &mut Network) {
+        let (hidden, he) = (network.layers.len() - 1, std::f64::consts::SQRT_2);
         let scale = he * (self.start_scale / he).powf((3.0 / hidden as f64).min(1.0));
+        let scale = scale / network.activation.steepest().clamp(0.25, 1.0);
         network.layers[..hidden].iter_mut().for_each(|layer| layer.weights *= scale);
+        for layer in network.layers[1..].iter_mut().filter(|layer| layer.weights.nrows() > 2) {
+            layer.weights -= &layer.weights.mean_axis(Axis(0)).expect("a layer has inputs");
+        }
     }
 }

@@ -122,7 +122,7 @@ impl Method for Tiled<'_> {
         self.constants.check()?;
         let mut start = self.settings.first_network(rows.shape())?;
         if self.settings.start.is_none() {
-            self.constants.scale_start(&mut start);
+            self.constants.shape_start(&mut start);
         }
         let mut order = TileOrder::new(rows.shape().rows, self.settings.tile, self.settings.seed);
         let total = order.tiles_in(epochs)?;

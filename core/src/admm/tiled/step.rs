@@ -86,7 +86,10 @@ impl Sweep<'_> {
                 // Rescaling the residual amounts to choosing this layer's penalties.
                 residual = Residual::new(step).with_norm(hidden_norm);
             }
-            let (fit, trust) = (constants.weight_solver().fit(x[l], &own), constants.trust_in(l, inputs));
+            let (fit, trust) = (
+                constants.weight_solver(l == last).fit(x[l], &own),
+                constants.trust_in(inputs, l == 0, l == last),
+            );
             if l == last {
                 descent.move_output(layer, fit, trust)
             } else {
