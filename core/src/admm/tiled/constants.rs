@@ -41,12 +41,14 @@ pub struct Constants {
     pub bias_share: f64,
     /// The most that the output layer's least-squares change is multiplied by.
     pub output_gain: f64,
-    /// The share of every weight that the first tile takes off.
+    /// The share of every weight and hidden bias that the first of 256 tiles takes off.
     pub shrink: f64,
     /// The share of each class target that is spread over all classes.
     pub smoothing: f64,
     /// What a hidden layer's random weights, of variance 1 over its inputs, are multiplied by.
     pub start_scale: f64,
+    /// The bias that the first hidden layer starts with.
+    pub start_bias: f64,
     /// Whether backpropagation stands in for the updates of `x` and `z`, as in `backprop-lsmr`.
     #[serde(skip)]
     #[arg(skip)]
@@ -74,6 +76,7 @@ impl Default for Constants {
             shrink: 0.0014,
             smoothing: 0.1,
             start_scale: 0.7,
+            start_bias: 0.1,
             backpropagates: false,
         }
     }
@@ -101,6 +104,7 @@ impl Constants {
             ("shrink", self.shrink, 0.0, 0.5),
             ("smoothing", self.smoothing, 0.0, 0.5),
             ("start-scale", self.start_scale, 0.01, 2.0),
+            ("start-bias", self.start_bias, -8.0, 8.0),
         ])
     }
 
@@ -109,6 +113,7 @@ impl Constants {
         let share = (tiles.max(32) as f64 / 256.0).powf(-0.3);
         Self {
             trust: self.trust * share,
+            shrink: self.shrink * share,
             input_trust: self.input_trust * share,
             output_trust: self.output_trust * share,
             ..self
@@ -136,6 +141,9 @@ impl Constants {
         let scale = he * (self.start_scale / he).powf((3.0 / hidden as f64).min(1.0));
         let scale = scale / network.activation.steepest().clamp(0.25, 1.0);
         network.layers[..hidden].iter_mut().for_each(|layer| layer.weights *= scale);
+        if hidden > 0 {
+            network.layers[0].bias.fill(self.start_bias);
+        }
         for layer in network.layers[1..].iter_mut().filter(|layer| layer.weights.nrows() > 2) {
             layer.weights -= &layer.weights.mean_axis(Axis(0)).expect("a layer has inputs");
         }

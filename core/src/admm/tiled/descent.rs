@@ -23,7 +23,9 @@ impl<'b> Descent<'b> {
     pub fn move_hidden(&self, layer: &LayerWords<'b>, fit: Fit<'b>, trust: f64) {
         let offset = fit.mean_residual * self.constants.bias_share;
         let gain = self.gain(squares(&fit) + offset * offset, trust);
-        self.move_layer(layer, Fit { mean_residual: offset * gain, ..fit }, gain, trust);
+        let bias_step = self.move_weights(layer, &fit, gain, trust).plus(offset * (gain * (ONE * FINE)));
+        // Shrinking the weights alone would let the biases grow without bound.
+        self.advance_finely(layer.bias, self.shrunk(layer.bias, bias_step));
     }
 
     /// The outputs share one gain, so that a rare class moves no further than its rows ask. Their
@@ -31,7 +33,8 @@ impl<'b> Descent<'b> {
     pub fn move_output(&self, layer: &LayerWords<'b>, fit: Fit<'b>, trust: f64) {
         let mean_square = squares(&fit).total() * (layer.weights.cols() as f64).recip();
         let gain = self.gain(mean_square, trust).at_most(self.constants.output_gain);
-        self.move_layer(layer, fit, gain, trust);
+        let bias_step = self.move_weights(layer, &fit, gain, trust).plus(fit.mean_residual * (ONE * FINE));
+        self.advance_finely(layer.bias, bias_step);
     }
 
     /// What brings the longest of the recent changes to the length `trust`.
@@ -41,19 +44,29 @@ impl<'b> Descent<'b> {
         longest.rsqrt() * trust
     }
 
-    fn move_layer(&self, layer: &LayerWords<'b>, fit: Fit<'b>, gain: Scalars<'b>, trust: f64) {
+    /// Returns the step of the bias that makes up for the change at the mean input.
+    fn move_weights(
+        &self,
+        layer: &LayerWords<'b>,
+        fit: &Fit<'b>,
+        gain: Scalars<'b>,
+        trust: f64,
+    ) -> Matrix<'b> {
         let (builder, weights) = (self.rate.builder(), layer.weights);
         let change = fit.weights.words.scale(fit.weights.unit * (gain * (WEIGHT_ONE * FINE)));
         let minus_mean_input = builder.variable(1, weights.rows()).scale_add(0.0, -fit.mean_input);
         let recentring = minus_mean_input.times(change, WEIGHT_ONE.recip());
-        self.advance_finely(layer.bias, recentring.plus(fit.mean_residual * (ONE * FINE)));
-
-        let step = weights.scale_add(-self.constants.shrink * FINE, change);
+        let step = self.shrunk(weights, change);
         if trust * WEIGHT_ONE / (weights.rows() as f64).sqrt() >= COARSE_STEP {
             weights.assign(step.scale_add(self.rate * FINE.recip(), weights));
         } else {
             self.advance_finely(weights, step);
         }
+        recentring
+    }
+
+    fn shrunk(&self, value: Matrix<'b>, step: Matrix<'b>) -> Matrix<'b> {
+        value.scale_add(-self.constants.shrink * FINE, step)
     }
 
     /// `value += rate step / FINE`. What is too small to move a word is kept for the next tile.
