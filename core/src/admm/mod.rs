@@ -6,6 +6,7 @@
 
 pub mod full;
 mod loss;
+mod sparsity;
 pub mod tiled;
 pub mod updates;
 

@@ -11,6 +11,7 @@ impl Treatment {
             Self::Number { .. } => "numbers with gaps, which get the mean and a flag",
             Self::Categories { .. } => "categories",
             Self::LeftOut(Reason::Ignored) => "left out by --ignore",
+            Self::LeftOut(Reason::Pruned) => "left out by --l1 or --group",
             Self::LeftOut(Reason::Empty) => "left out as empty",
             Self::LeftOut(Reason::Constant) => "left out as constant",
             Self::LeftOut(Reason::Identifier) => "left out as identifiers (--numeric keeps them)",

@@ -103,6 +103,8 @@ pub enum Reason {
     FreeText,
     /// It is an index that a LIBSVM file never gives a value.
     Unused,
+    /// Training with a penalty left it without a weight.
+    Pruned,
 }
 
 /// What a network's outputs mean.

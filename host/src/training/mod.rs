@@ -3,6 +3,7 @@
 mod class_weights;
 mod options;
 mod problem;
+mod prune;
 
 use std::time::{Duration, Instant};
 
@@ -104,7 +105,11 @@ impl Prepared<'_> {
             rows: rows.shape().rows,
             init: problem.start.as_ref().map(Model::weights_sha256),
         };
-        let model = Model::new(trained.network, self.preprocessing.clone(), recipe)?;
+        let (mut network, mut preprocessing) = (trained.network, self.preprocessing.clone());
+        if ["l1", "group"].iter().any(|penalty| recipe.constants[penalty].as_f64() > Some(0.0)) {
+            prune::prune(&mut network, &mut preprocessing);
+        }
+        let model = Model::new(network, preprocessing, recipe)?;
         let fitting = began.elapsed() - encoding;
 
         let test = problem.test.as_ref().filter(|_| options.job.leads());

@@ -4,6 +4,7 @@ use super::Constants;
 use super::backward::backpropagate;
 use super::descent::Descent;
 use crate::admm::Loss;
+use crate::admm::sparsity::Sparsity;
 use crate::admm::updates::{Residual, activation_step, output_step};
 use crate::backend::Precision;
 use crate::lsmr::Damping;
@@ -96,6 +97,7 @@ impl Sweep<'_> {
                 descent.move_hidden(layer, fit, trust)
             }
         }
+        Sparsity { l1: constants.l1, group: constants.group }.record(&layers, rate);
 
         let routine = builder.end_routine();
         Step {
