@@ -26,4 +26,6 @@ pub use evaluation::{ClassScores, Evaluation, Scores, TargetScores, ValueScores}
 pub use job::{CheckpointOptions, Job};
 pub use model::{Model, Predictions, Recipe};
 pub use training::{ClassWeights, Hidden, Outcome, Prepared, Problem, TrainOptions, train};
-pub use {gradless_cluster as cluster, gradless_core as core, gradless_data as data};
+pub use {
+    gradless_cluster as cluster, gradless_core as core, gradless_data as data, gradless_solver as solver,
+};

@@ -73,6 +73,8 @@ pub struct Problem<'a> {
     pub b_lengths: Array1<f64>,
     /// `|a|_F`.
     pub frobenius: f64,
+    /// That with the ridge's largest entry added in squares.
+    whole: f64,
     pub tolerances: Tolerances,
     /// The most iterations.
     pub limit: usize,
@@ -125,11 +127,13 @@ impl<'a> Problem<'a> {
             b = (&b * &b_scale).into();
             b_lengths = lengths(b.view());
         }
+        let frobenius = norm(&(own * &a_scale));
         Ok(Self {
             a,
             b,
             ridge: (damp > 0.0).then(|| Matrix::Diagonal(&a_scale * damp)),
-            frobenius: norm(&(own * &a_scale)),
+            frobenius,
+            whole: frobenius.hypot(damp * largest(&a_scale)),
             a_scale,
             columns_scaled,
             b_scale,
@@ -171,20 +175,20 @@ impl<'a> Problem<'a> {
         Residuals { plain, damped, normal: lengths(gradient.view()), gradient, x: lengths(x) }
     }
 
+    /// The errors that rounding leaves in a right-hand side's `|r|` and `|A'r|`.
+    pub fn rounding(&self, residuals: &Residuals, index: usize) -> (f64, f64) {
+        let in_residual = 2.0 * f64::EPSILON * (self.b_lengths[index] + self.whole * residuals.x[index]);
+        (in_residual, self.whole * in_residual)
+    }
+
     /// The rule that a right-hand side's true residuals meet, if `|A|` is taken to be `matrix`.
     pub fn met(&self, residuals: &Residuals, index: usize, matrix: f64) -> Option<Stop> {
         let (residual, normal_residual) = (residuals.damped[index], residuals.normal[index]);
-        let (b, x) = (self.b_lengths[index], residuals.x[index]);
-        let whole = self
-            .ridge
-            .as_ref()
-            .map_or(self.frobenius, |ridge| self.frobenius.hypot(largest(&ridge.column_squares()).sqrt()));
-        // What rounding does to a residual that is computed in f64.
-        let noise = 2.0 * f64::EPSILON * (b + whole * x);
+        let (noise, normal_noise) = self.rounding(residuals, index);
         let exact = Estimates { residual, normal_residual, matrix, condition: 0.0 };
-        let tested = self.tolerances.test(&exact, b, x);
+        let tested = self.tolerances.test(&exact, self.b_lengths[index], residuals.x[index]);
         tested.or((residual <= noise).then_some(Stop::SolvedToRounding)).or_else(|| {
-            let allowed = self.tolerances.atol * matrix * residual + whole * noise;
+            let allowed = self.tolerances.atol * matrix * residual + normal_noise;
             (normal_residual <= allowed).then_some(Stop::LeastSquaresToRounding)
         })
     }

@@ -133,12 +133,13 @@ impl<'b> Resident<'b> {
 
 impl ResidentIds {
     /// Writes the bounds for an `A` with these rows, columns and words. Zeros may be left out.
+    /// Gives the longest row or column, which is a lower bound on `|A|`.
     pub fn write_bounds(
         &self,
         machine: &mut dyn Machine,
         (rows, cols): (usize, usize),
         entries: impl Iterator<Item = (usize, usize, f64)>,
-    ) -> Result<()> {
+    ) -> Result<f64> {
         let mut totals = [rows, rows, cols, cols].map(|len| vec![0.0; len]);
         entries.for_each(|(row, col, word)| {
             totals[0][row] += word.abs();
@@ -149,7 +150,8 @@ impl ResidentIds {
         let [row_sum, row_squares, col_sum, col_squares] =
             totals.map(|all| all.into_iter().fold(0.0, f64::max));
         let bounds = [row_sum, row_squares.sqrt(), col_sum, col_squares.sqrt()];
-        self.bounds.iter().zip(bounds).try_for_each(|(&id, bound)| machine.write_scalars(id, &[bound]))
+        self.bounds.iter().zip(bounds).try_for_each(|(&id, bound)| machine.write_scalars(id, &[bound]))?;
+        Ok(bounds[1].max(bounds[3]))
     }
 }
 

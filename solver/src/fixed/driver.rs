@@ -1,5 +1,7 @@
 //! Drives the fixed-point LSMR core on any back end: words in, words out.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use gradless_core::Result;
 use gradless_core::arith::word::MAX_DEPTH;
 use gradless_core::backend::{Counters, Machine, Precision};
@@ -14,8 +16,9 @@ use crate::{Engine, Matrix, Sparse};
 
 /// The word that the largest value becomes.
 const PEAK: f64 = 32000.0;
-/// The share of `|A'r|` below which slow progress ends a solve.
-const PLATEAU: f64 = 2e-3;
+/// Damping that the core adds, relative to `|A|`. It keeps the singular values that rounding makes
+/// from swamping an answer. Refinement removes its bias, since the host's residual has no such term.
+const GUARD: f64 = 5e-4;
 
 /// What the core is given.
 #[derive(Clone, Copy)]
@@ -43,6 +46,8 @@ pub struct Core {
     sparse: Option<(Cut, Matrix)>,
     /// Words for each unit of the matrix.
     gain: f64,
+    /// The damping that the core adds, in the matrix's units.
+    guard: f64,
 }
 
 impl Core {
@@ -70,7 +75,8 @@ impl Core {
         if !stays_sparse {
             check_dense("on this back end, A", rows, cols)?;
         }
-        let mut core = Self { machine: backend.load(&program)?, ids, iterations, rows, sparse, gain: 1.0 };
+        let machine = backend.load(&program)?;
+        let mut core = Self { machine, ids, iterations, rows, sparse, gain: 1.0, guard: 0.0 };
         core.write(system)?;
         Ok(core)
     }
@@ -90,9 +96,10 @@ impl Core {
             words().for_each(|(i, j, word)| matrix[[i, j]] = word);
             self.machine.write(self.ids.a, matrix.view())?;
         }
-        self.gain = gain;
-        self.ids.write_bounds(&mut *self.machine, (rows, cols), words())?;
-        self.machine.write_scalars(self.ids.damp_squared, &[damp_squared * gain * gain])
+        let longest = self.ids.write_bounds(&mut *self.machine, (rows, cols), words())?;
+        (self.gain, self.guard) = (gain, GUARD * longest / gain);
+        let damp_squared = (damp_squared + self.guard * self.guard) * gain * gain;
+        self.machine.write_scalars(self.ids.damp_squared, &[damp_squared])
     }
 
     fn run(&mut self, routine: RoutineId) -> Result<()> {
@@ -122,16 +129,8 @@ impl Core {
         };
         self.machine.write(iteration.rhs, words.as_standard_layout().view())?;
         self.run(iteration.start)?;
-        let (mut iterations, mut halved) = (1, (1, 1.0));
-        while iterations < limit {
-            let left = largest(&self.machine.read_scalars(iteration.progress)?);
-            if left <= halved.1 / 2.0 {
-                halved = (iterations, left);
-            }
-            // On a low plateau only rounding errors are left, and fitting them would swamp the answer.
-            if left <= share || (left < PLATEAU && iterations > 4 + halved.0 * 3 / 2) {
-                break;
-            }
+        let mut iterations = 1;
+        while iterations < limit && largest(&self.machine.read_scalars(iteration.progress)?) > share {
             // A read waits for the device, so they grow rarer as the solve grows longer.
             let more = iterations.div_ceil(16).min(limit - iterations);
             (0..more).try_for_each(|_| self.run(iteration.step))?;
@@ -140,6 +139,16 @@ impl Core {
         let unit = Array1::from(self.machine.read_scalars(iteration.unit)?) * worth / gains;
         let x = self.machine.read(iteration.x)? * &unit;
         Ok(Correction { x, iterations, condition: self.machine.read_scalars(iteration.condition)? })
+    }
+
+    /// Whether some singular value is no more than rounding makes, and the iterations that it took
+    /// to tell. One step of inverse iteration from a random vector brings such a value out.
+    pub fn finds_null_space(&mut self, shape: (usize, usize), limit: usize) -> Result<(bool, usize)> {
+        let noise = |at| BuildHasherDefault::<DefaultHasher>::new().hash_one(at) as i16;
+        let probe = Array2::from_shape_fn(shape, |at| f64::from(noise(at)));
+        let Correction { x, iterations, .. } = self.solve(Given::Gradient, probe.view(), 0.0, limit)?;
+        let quotient = (&probe * &x).sum() / x.pow2().sum();
+        Ok((quotient < (3.0 * self.guard).powi(2), iterations))
     }
 
     pub fn counters(&mut self) -> Result<Counters> {

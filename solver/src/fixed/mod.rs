@@ -9,24 +9,30 @@ mod sparse;
 
 use gradless_core::Result;
 use gradless_core::lsmr::Stop;
-use ndarray::{Array2, Axis};
+use ndarray::{Array1, Array2, Axis};
 
 pub use self::driver::{Core, Given};
 use crate::float::Column;
-use crate::matrix::largest;
+use crate::matrix::{largest, lengths};
 use crate::problem::{Problem, Reached};
 use crate::{Engine, Options, Refinement};
 
 /// Passes in a row that fail to halve the least `|g|` so far, before refinement gives up.
 const PATIENCE: usize = 6;
-/// A few times the share of a rounded `g` that no `dx` explains, when `A` has a null space.
-const GRADIENT_NOISE: f64 = 1.5e-4;
+/// Refinement goes on until a pass moves `x` by less than this share, or than `atol` if that is more.
+const SETTLED: f64 = 1e-6;
 
 pub fn solve(problem: &Problem, start: Array2<f64>, engine: Engine) -> Result<Reached> {
-    let (mut reached, first) = refine(problem, start.clone(), engine)?;
-    let (rows, cols) = problem.a.dim();
-    if rows < cols && reached.columns.iter().all(|column| column.claim.is_some_and(Stop::converged)) {
-        reached = shorten(problem, reached, start, engine)?;
+    let mut core = Core::load(engine, &problem.system(), start.ncols())?;
+    let (mut reached, first) = refine(problem, start.clone(), &mut core)?;
+    let moved = reached.x != start;
+    if moved && reached.columns.iter().all(|column| column.claim.is_some_and(Stop::converged)) {
+        let has_null_space = has_null_space(problem, &mut reached, &mut core)?;
+        // A device holds one matrix at a time.
+        drop(core);
+        if has_null_space {
+            reached = shorten(problem, reached, start, engine)?;
+        }
     }
     let (x, first) = (problem.outward(reached.x.clone()), problem.outward(first));
     let errors =
@@ -36,12 +42,12 @@ pub fn solve(problem: &Problem, start: Array2<f64>, engine: Engine) -> Result<Re
 }
 
 /// Where refinement ends, and where its first pass did.
-fn refine(problem: &Problem, mut x: Array2<f64>, engine: Engine) -> Result<(Reached, Array2<f64>)> {
+fn refine(problem: &Problem, mut x: Array2<f64>, core: &mut Core) -> Result<(Reached, Array2<f64>)> {
     let width = x.ncols();
-    let mut core = Core::load(engine, &problem.system(), width)?;
     let mut columns = vec![Column::default(); width];
     let (mut best, mut idle) = (vec![f64::INFINITY; width], vec![0; width]);
     let (mut passes, mut iterations, mut first) = (0, 0, x.clone());
+    let mut moved = Array1::<f64>::zeros(width);
     loop {
         let residuals = problem.residuals(x.view());
         for (index, column) in columns.iter_mut().enumerate().filter(|(_, column)| column.claim.is_none()) {
@@ -57,25 +63,28 @@ fn refine(problem: &Problem, mut x: Array2<f64>, engine: Engine) -> Result<(Reac
                 (Stop::IterationLimit, iterations >= problem.limit),
                 (Stop::Stalled, idle[index] >= PATIENCE),
             ];
-            column.claim = match passes {
-                0 => (normal == 0.0).then_some(Stop::AtStart),
-                _ => problem.met(&residuals, index, problem.frobenius),
-            }
-            .or(failures.into_iter().find_map(|(stop, holds)| holds.then_some(stop)));
+            let failure = failures.into_iter().find_map(|(stop, holds)| holds.then_some(stop));
+            let settled = moved[index] <= SETTLED.max(problem.tolerances.atol) * residuals.x[index]
+                || normal <= problem.rounding(&residuals, index).1;
+            column.claim = match problem.met(&residuals, index, problem.frobenius) {
+                _ if passes == 0 => (normal == 0.0).then_some(Stop::AtStart),
+                Some(stop) => (settled || failure.is_some()).then_some(stop),
+                None => failure,
+            };
         }
         if columns.iter().all(|column| column.claim.is_some()) {
             let refinement = Some(Refinement { passes, unrefined_error: 0.0, counters: core.counters()? });
             return Ok((Reached { x, residuals, columns, refinement }, first));
         }
 
-        let (given, rhs, share) = match passes == 0 && largest(&x) == 0.0 {
-            true => (Given::RightHandSide, problem.b.view(), 0.0),
-            false => (Given::Gradient, residuals.gradient.view(), GRADIENT_NOISE),
+        let (given, rhs) = match passes == 0 && largest(&x) == 0.0 {
+            true => (Given::RightHandSide, problem.b.view()),
+            false => (Given::Gradient, residuals.gradient.view()),
         };
-        let open: ndarray::Array1<f64> =
-            columns.iter().map(|column| f64::from(column.claim.is_none())).collect();
-        let correction = core.solve(given, (&rhs * &open).view(), share, problem.limit - iterations)?;
+        let open: Array1<f64> = columns.iter().map(|column| f64::from(column.claim.is_none())).collect();
+        let correction = core.solve(given, (&rhs * &open).view(), 0.0, problem.limit - iterations)?;
         x += &correction.x;
+        moved = lengths(correction.x.view());
         for (column, condition) in columns.iter_mut().zip(correction.condition) {
             column.estimates.condition = column.estimates.condition.max(condition);
         }
@@ -86,7 +95,22 @@ fn refine(problem: &Problem, mut x: Array2<f64>, engine: Engine) -> Result<(Reac
     }
 }
 
-/// Takes out what rounding put into the null space of a wide `A`, which no residual shows: the step
+/// Unless `A` is wide, this takes one more pass, which `reached` counts.
+fn has_null_space(problem: &Problem, reached: &mut Reached, core: &mut Core) -> Result<bool> {
+    let (rows, cols) = problem.a.dim();
+    if rows < cols {
+        return Ok(true);
+    }
+    let (found, iterations) = core.finds_null_space(reached.x.dim(), problem.limit)?;
+    let solved = reached.columns.iter_mut().filter(|column| column.iterations > 0);
+    solved.for_each(|column| column.iterations += iterations);
+    if let Some(refinement) = &mut reached.refinement {
+        (refinement.passes, refinement.counters) = (refinement.passes + 1, core.counters()?);
+    }
+    Ok(found)
+}
+
+/// Takes out what rounding put into the null space of `A`, which no residual shows: the step
 /// from `start` becomes `A'y`, for the `y` that fits it best.
 fn shorten(problem: &Problem, reached: Reached, mut start: Array2<f64>, engine: Engine) -> Result<Reached> {
     if problem.ridge.is_some() && problem.columns_scaled {
@@ -100,7 +124,8 @@ fn shorten(problem: &Problem, reached: Reached, mut start: Array2<f64>, engine: 
     let options =
         Options { atol: Some(0.0), btol: Some(0.0), scale_columns: Some(false), ..Options::default() };
     let dual = Problem::new(&transposed, step.view(), &options, problem.limit)?;
-    let (fitted, _) = refine(&dual, Array2::zeros(problem.b.dim()), engine)?;
+    let mut core = Core::load(engine, &dual.system(), step.ncols())?;
+    let (fitted, _) = refine(&dual, Array2::zeros(problem.b.dim()), &mut core)?;
     let x = start + transposed.times(dual.outward(fitted.x).view());
     let residuals = problem.residuals(x.view());
     for (index, (column, more)) in columns.iter_mut().zip(fitted.columns).enumerate() {
