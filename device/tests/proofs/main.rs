@@ -3,6 +3,8 @@
 //! Each proof also runs on a design broken on purpose, and must then fail.
 
 use gradless_device::synth::tools;
+use gradless_hdl::arith::Narrow;
+use gradless_hdl::isa::SUM_BITS;
 use gradless_hdl::link::{Buffers, Endpoint};
 use gradless_hdl::prelude::*;
 use gradless_hdl::stream::Crossing;
@@ -13,6 +15,9 @@ use std::fs;
 const REACHABILITY: &str = "[engines]\nabc pdr";
 /// Relies on the invariants given with the properties.
 const INDUCTION: &str = "depth 5\n[engines]\nsmtbmc --unroll z3";
+
+/// Looks back further than the block remembers.
+const PIPELINE: &str = "depth 6\n[engines]\nsmtbmc --unroll z3";
 
 /// SymbiYosys's verdict on `design` under the module `proof` in `properties`.
 fn verdict(design: &str, properties: &str, method: &str) -> String {
@@ -98,4 +103,12 @@ fn the_endpoint_keeps_its_handshakes() {
         REACHABILITY,
         ("restarting$d = 32'h3f", "restarting$d = 32'h23"),
     );
+}
+
+#[test]
+fn words_saturate_and_never_wrap() {
+    let properties = |bits: usize| format!("`define BITS {bits}\n{}", include_str!("saturation.sv"));
+    let fault = ("fits && !overflow[4]", "fits");
+    prove(Narrow::<SUM_BITS>::default(), &properties(SUM_BITS), PIPELINE, fault);
+    prove(Narrow::<32>::default(), &properties(32), PIPELINE, fault);
 }
