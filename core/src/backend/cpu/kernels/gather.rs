@@ -6,7 +6,9 @@ use super::memory::{Line, each_lane, pair};
 use super::vector::Vector;
 
 /// Words that are on their way from memory at once.
-const AHEAD: usize = 1024;
+const AHEAD: usize = 2048;
+/// A table of no more words stays in the cache.
+const NEAR: usize = 1 << 14;
 
 /// Fills `matrix`, whose panels follow one another, with the numbered `rows` of `words`.
 pub struct Gather<'a> {
@@ -17,15 +19,17 @@ pub struct Gather<'a> {
 }
 
 impl Gather<'_> {
-    /// Asks for a row that is not yet needed, since rows lie far apart.
+    /// Asks for rows that are not yet needed, since rows lie far apart.
     #[inline(always)]
-    fn prefetch<V: Vector>(&self, index: usize) {
-        if let Some(&row) = self.rows.get(index) {
-            let words = &self.words[row as usize * self.extent.cols..][..self.extent.cols];
-            for word in words.iter().step_by(2 * LANES) {
-                V::prefetch(word);
+    fn prefetch<V: Vector>(&self, rows: &[u32]) {
+        let cols = self.extent.cols;
+        for &row in rows {
+            let (mut word, last) = (row as usize * cols, row as usize * cols + cols - 1);
+            while word < last {
+                V::prefetch(self.words.as_ptr().wrapping_add(word));
+                word += 2 * LANES;
             }
-            V::prefetch(&words[words.len() - 1]);
+            V::prefetch(self.words.as_ptr().wrapping_add(last));
         }
     }
 
@@ -47,12 +51,12 @@ impl Job for Gather<'_> {
         let columns = (cols - (panels - 1) * LANES) as i32;
         let in_last_panel = V::from_lanes(each_lane!(lane => -i32::from((lane as i32) < columns)));
         let (ahead, mut spare) = (2 + AHEAD / cols.max(2 * LANES), ([0; LANES], [0; LANES]));
-        for index in 0..ahead {
-            self.prefetch::<V>(index);
-        }
+        let far = if self.words.len() > NEAR { self.rows } else { &[] };
+        let (first, later) = far.split_at(ahead.min(far.len()));
+        let mut later = later.chunks(2);
+        self.prefetch::<V>(first);
         for (index, rows) in self.rows[..self.extent.rows].chunks(2).enumerate() {
-            self.prefetch::<V>(2 * index + ahead);
-            self.prefetch::<V>(2 * index + ahead + 1);
+            self.prefetch::<V>(later.next().unwrap_or_default());
             let (even, odd) = (rows[0] as usize * cols, rows[rows.len() - 1] as usize * cols);
             let in_rows = V::splat(pair(-1, -i16::from(rows.len() == 2)));
             for panel in 0..panels {

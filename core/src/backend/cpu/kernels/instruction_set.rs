@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::peak::Peak;
 use super::vector::{self, Vector};
 use crate::{Error, Result};
 
@@ -19,7 +20,7 @@ pub enum InstructionSet {
 
 /// Work that is written once for all instruction sets.
 pub trait Job {
-    /// Does it, and counts saturations.
+    /// Does it, and returns what it counted: saturations, unless it says otherwise.
     fn run<V: Vector>(self) -> u64;
 }
 
@@ -46,6 +47,12 @@ impl InstructionSet {
     /// The fastest that this machine has.
     pub fn best() -> Self {
         Self::ALL.into_iter().find(|set| set.is_available()).unwrap_or(Self::Portable)
+    }
+
+    /// Does `rounds` of 16-bit multiply-adds on registers alone, and counts them. Timed, it gives
+    /// this machine's peak.
+    pub fn multiply_add(self, rounds: u64) -> u64 {
+        self.run(Peak(rounds))
     }
 
     pub(in crate::backend::cpu) fn run(self, job: impl Job) -> u64 {

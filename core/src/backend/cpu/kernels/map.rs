@@ -53,9 +53,13 @@ pub fn map<V: Vector>(call: Call) -> u64 {
                 (Merge::Max, TermKind::Zero),
                 _
             ],
-            for panel in 0..call.task.extent.panels() {
-                map_panel::<V>(call, panel, (factor, merge, term), &mut extremes);
-            }
+            specialise!(
+                counted,
+                [true, false],
+                for panel in 0..call.task.extent.panels() {
+                    map_panel::<V>(call, panel, (factor, merge, term), counted, &mut extremes);
+                }
+            )
         )
     );
     call.out().clear_padding::<V>();
@@ -67,6 +71,7 @@ fn map_panel<V: Vector>(
     call: Call,
     panel: usize,
     (factor, merge, term): (FactorKind, Merge, TermKind),
+    counted: bool,
     extremes: &mut Extremes<V>,
 ) {
     let (out, a) = (call.out().panel(panel), call.strip(0).panel(panel));
@@ -117,7 +122,7 @@ fn map_panel<V: Vector>(
             Merge::Max => words = words.max_words(merged),
             Merge::Min => words = words.min_words(merged),
         }
-        extremes.store(words, line);
+        if counted { extremes.store(words, line) } else { words.store(line) }
     }
 }
 

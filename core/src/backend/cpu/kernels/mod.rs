@@ -8,6 +8,7 @@ mod gather;
 mod instruction_set;
 mod map;
 mod memory;
+mod peak;
 mod product;
 mod reduce;
 mod scalars;

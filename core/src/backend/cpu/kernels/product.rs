@@ -12,7 +12,7 @@ use super::strip::{Extremes, Strip};
 use super::vector::Vector;
 use crate::arith::word::{product_shift, round_shift};
 
-/// 2^31, less room for a bias and for the rounding of the bounds.
+/// 2^31, less room for the rounding of the bounds.
 const SAFE: f32 = 2.1e9;
 /// Chunks over which any words times any bytes sum within 32 bits.
 const BYTE_CHUNKS: usize = 4;
@@ -83,8 +83,8 @@ enum Part {
 
 impl<const ROWS: usize, const N: usize> Tile<'_, ROWS, N> {
     #[inline(always)]
-    fn sums<V: Vector>(self, lines: Range<usize>, part: Part, start: i32) -> [[V; N]; ROWS] {
-        let mut sums = [[V::splat(start); N]; ROWS];
+    fn sums<V: Vector>(self, lines: Range<usize>, part: Part, start: [V; N]) -> [[V; N]; ROWS] {
+        let mut sums = [start; ROWS];
         let (a, mut b) = (&self.a[lines.clone()], self.b);
         for b in &mut b {
             *b = &b[lines.clone()];
@@ -111,7 +111,11 @@ impl<const ROWS: usize, const N: usize> Tile<'_, ROWS, N> {
 
     #[inline(always)]
     fn add_sums<V: Vector>(self, totals: &mut [[[i64; LANES]; N]; ROWS], chunks: Range<usize>, part: Part) {
-        let sums = self.sums::<V>(chunks.start * CHUNK..self.a.len().min(chunks.end * CHUNK), part, 0);
+        let sums = self.sums::<V>(
+            chunks.start * CHUNK..self.a.len().min(chunks.end * CHUNK),
+            part,
+            [V::splat(0); N],
+        );
         let shift = if let Part::UpperByte = part { 8 } else { 0 };
         for (totals, sums) in totals.iter_mut().zip(sums) {
             for (total, sum) in totals.iter_mut().zip(sums) {
@@ -143,14 +147,14 @@ impl<const ROWS: usize, const N: usize> Tile<'_, ROWS, N> {
 
     /// The rounded sums where they may pass 32 bits, clamped far outside a word's range.
     #[inline(always)]
-    fn wide_sums<V: Vector>(self, bounds: Bounds, shift: u32) -> [[V; N]; ROWS] {
+    fn wide_sums<V: Vector>(self, bounds: Bounds, shift: u32, bias: [V; N]) -> [[V; N]; ROWS] {
         let totals = self.exact_sums::<V>(bounds);
-        let mut sums = [[V::splat(0); N]; ROWS];
+        let mut sums = [bias; ROWS];
         for (totals, sums) in totals.iter().zip(&mut sums) {
             for (total, sum) in totals.iter().zip(sums) {
-                *sum = V::from_lanes(
+                *sum = sum.add(V::from_lanes(
                     each_lane!(lane => round_shift(total[lane], shift).clamp(-1 << 30, 1 << 30) as i32),
-                );
+                ));
             }
         }
         sums
@@ -183,30 +187,45 @@ impl<V: Vector> Product<'_, V> {
                 bias[index] = V::load(&lines[first + index]).dot(V::splat(pair(1, 0)));
             }
         }
-        let rows = (self.out.extent.rows - row * LANES).min(LANES);
-        let (shift, mut extremes) = (self.shift, self.extremes);
-        for group in 0..rows.div_ceil(ROWS) {
-            let tile = Tile::<ROWS, N> { a, group, b };
-            let line = (row * LANES + group * ROWS) / 2;
-            let (sums, shift) = match wide {
-                None => {
-                    (tile.sums(0..a.len(), Part::Word, (1i64 << shift >> 1) as i32), V::splat(shift as i32))
-                }
-                Some(bounds) => (tile.wide_sums(bounds, shift), V::splat(0)),
-            };
-            for (index, rows) in sums.as_chunks::<2>().0.iter().enumerate() {
-                for (panel, out) in out.iter().enumerate() {
-                    if let Some(line) = out.get(line + index) {
-                        let (even, odd): (V, V) = (rows[0][panel], rows[1][panel]);
-                        extremes.store(
-                            V::narrow(even.shift(shift).add(bias[panel]), odd.shift(shift).add(bias[panel])),
-                            line,
-                        );
-                    }
+        let (rows, shift) = ((self.out.extent.rows - row * LANES).min(LANES), self.shift);
+        let groups = 0..rows.div_ceil(ROWS);
+        let line = |group: usize| (row * LANES + group * ROWS) / 2;
+        if let Some(bounds) = wide {
+            for group in groups {
+                let sums = Tile::<ROWS, N> { a, group, b }.wide_sums(bounds, shift, bias);
+                self.store(sums, V::splat(0), out, line(group));
+            }
+            return;
+        }
+        for bias in &mut bias {
+            let lanes = bias.lanes();
+            *bias = V::from_lanes(each_lane!(lane => (lanes[lane] << shift) + (1u32 << shift >> 1) as i32));
+        }
+        for group in groups {
+            let sums = Tile::<ROWS, N> { a, group, b }.sums(0..a.len(), Part::Word, bias);
+            self.store(sums, V::splat(shift as i32), out, line(group));
+        }
+    }
+
+    /// Narrows a tile's sums into the lines of `out` from `first` on.
+    #[inline(always)]
+    fn store<const ROWS: usize, const N: usize>(
+        &mut self,
+        sums: [[V; N]; ROWS],
+        shift: V,
+        out: [&[Line]; N],
+        first: usize,
+    ) {
+        // Those of one tile stay in registers.
+        let mut extremes = Extremes::new();
+        for (index, [even, odd]) in sums.as_chunks::<2>().0.iter().enumerate() {
+            for (panel, out) in out.iter().enumerate() {
+                if let Some(line) = out.get(first + index) {
+                    extremes.store(V::narrow(even[panel].shift(shift), odd[panel].shift(shift)), line);
                 }
             }
         }
-        self.extremes = extremes;
+        self.extremes.absorb(extremes);
     }
 }
 
@@ -232,7 +251,8 @@ pub fn product<V: Vector>(call: Call) -> u64 {
     let bias = if biased { Some(call.lines(3, panels)) } else { None };
     let b = right_side(call, depth);
     let mut product = Product { out: call.out(), b, bias, shift, extremes: Extremes::<V>::new() };
-    let limit = SAFE - (1i64 << shift >> 1) as f32;
+    // The sums start from the bias and the half that rounds them.
+    let limit = SAFE - (1i64 << shift) as f32 * if biased { 32768.5 } else { 0.5 };
     for strip in 0..call.operands.len() / 2 - 2 {
         let (a, bounds) = left_side(call, depth, strip);
         let wide = if bounds.safe_until(0, limit) == bounds.chunks { None } else { Some(bounds) };

@@ -35,11 +35,17 @@ pub fn reduce<V: Vector>(call: Call) {
 fn sums<V: Vector>(a: &[Line]) -> [i64; LANES] {
     let mut total = [0; LANES];
     for span in a.chunks(SPAN) {
-        let mut sum = V::splat(0);
-        for line in span {
-            sum = sum.add(V::load(line).dot(V::splat(pair(1, 1))));
+        // Four sums at once hide the adder's latency.
+        let (mut sums, (fours, rest)) = ([V::splat(0); 4], span.as_chunks::<4>());
+        for lines in fours {
+            for (sum, line) in sums.iter_mut().zip(lines) {
+                *sum = sum.add(V::load(line).dot(V::splat(pair(1, 1))));
+            }
         }
-        let sum = sum.lanes();
+        for line in rest {
+            sums[0] = sums[0].add(V::load(line).dot(V::splat(pair(1, 1))));
+        }
+        let sum = sums[0].add(sums[1]).add(sums[2].add(sums[3])).lanes();
         total = each_lane!(lane => total[lane] + i64::from(sum[lane]));
     }
     total

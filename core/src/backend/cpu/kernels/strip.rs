@@ -61,6 +61,11 @@ impl<V: Vector> Extremes<V> {
         words.store(line);
     }
 
+    #[inline(always)]
+    pub fn absorb(&mut self, other: Self) {
+        (self.most, self.least) = (self.most.max_words(other.most), self.least.min_words(other.least));
+    }
+
     /// How many words of the finished `strip` lie at a rail.
     #[inline(always)]
     pub fn saturations(self, strip: Strip) -> u64 {

@@ -103,9 +103,9 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
-    fn prefetch(word: &i16) {
+    fn prefetch(word: *const i16) {
         // SAFETY: every x86-64 CPU has it, and it reads nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(word).cast()) }
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(word.cast()) }
     }
 
     #[inline(always)]

@@ -115,8 +115,8 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
-    fn prefetch(word: &i16) {
-        intrinsic!(_mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(word).cast()));
+    fn prefetch(word: *const i16) {
+        intrinsic!(_mm_prefetch::<_MM_HINT_T0>(word.cast()));
     }
 
     /// Permutes, which are several times faster than the gather instruction.

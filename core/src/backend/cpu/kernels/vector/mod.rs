@@ -43,7 +43,7 @@ pub trait Vector: Copy {
     fn interleave(even: &[i16; LANES], odd: &[i16; LANES]) -> Self;
     /// Hints that a word will be read soon.
     #[inline(always)]
-    fn prefetch(_word: &i16) {}
+    fn prefetch(_word: *const i16) {}
     /// Each lane's entry of a table, by its lowest nine bits.
     #[inline(always)]
     fn look_up(self, table: &[u32; 512]) -> Self {
