@@ -136,3 +136,12 @@ fn a_trial_that_diverges_leaves_the_shorter_runs_to_choose_from() {
     let method = Fragile(Tiled { backend, settings, constants: Constants::default() });
     assert_eq!(fit(&method, &mut &quadrants(2048, 1), None, &mut ()).unwrap().epochs, 4);
 }
+
+#[test]
+fn threads_that_join_a_run_change_no_bit() {
+    let data = quadrants(2000, 1);
+    for (hidden, epochs) in [(&[32, 32][..], 100), (&[300, 70], 8)] {
+        let alone = train(&Cpu::new(1), &data, hidden, epochs);
+        assert!([2, 5].iter().all(|&threads| train(&Cpu::new(threads), &data, hidden, epochs) == alone));
+    }
+}

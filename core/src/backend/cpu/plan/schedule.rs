@@ -27,6 +27,14 @@ pub struct Schedule {
     pub cycles: u64,
 }
 
+/// Whether the strips of one operation may go to different threads. That shares out more work, but
+/// each of those threads must then fetch the whole of a product's other operand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strips {
+    Together,
+    Apart,
+}
+
 /// Neighbouring tasks that one thread runs.
 #[derive(Default)]
 struct Chain {
@@ -75,16 +83,18 @@ impl<'a> Tasks<'a> {
         self.elapsed[tasks.end] - self.elapsed[tasks.start]
     }
 
-    /// Cuts where a task turns to another strip, does not build on those since the last cut, or would
-    /// hold them up.
-    fn stretches(&self) -> Vec<Range<usize>> {
+    /// Cuts where a task does not build on those since the last cut, or would hold them up.
+    fn stretches(&self, strips: Strips) -> Vec<Range<usize>> {
         let (mut stretches, mut ends) = (Vec::<Range<usize>>::new(), Vec::new());
         for (index, task) in self.all.iter().enumerate() {
             let ready = self.before(index).iter().map(|&earlier| ends[earlier]).max().unwrap_or(0);
             let goes_on = |last: &&mut Range<usize>| {
-                self.all[index - 1].strip == task.strip
-                    && self.before(index).iter().any(|earlier| last.contains(earlier))
-                    && ready <= ends[index - 1]
+                let builds_on = self.before(index).iter().any(|earlier| last.contains(earlier))
+                    && ready <= ends[index - 1];
+                match strips {
+                    Strips::Together => builds_on || task.strip > 0,
+                    Strips::Apart => builds_on && self.all[index - 1].strip == task.strip,
+                }
             };
             if let Some(last) = stretches.last_mut().filter(goes_on) {
                 last.end += 1;
@@ -98,11 +108,11 @@ impl<'a> Tasks<'a> {
     }
 
     /// Joins each short stretch to the next, or to the one before if it ends that.
-    fn chains(&self) -> Vec<Chain> {
+    fn chains(&self, strips: Strips) -> Vec<Chain> {
         let mut last_use = vec![0; self.all.len()];
         (0..self.all.len()).for_each(|task| self.before(task).iter().for_each(|&used| last_use[used] = task));
         let mut chains: Vec<Chain> = Vec::new();
-        for stretch in self.stretches() {
+        for stretch in self.stretches(strips) {
             let is_short = |tasks: &Range<usize>| self.cycles(tasks.clone()) < SHORTEST;
             let is_end = stretch.clone().all(|task| last_use[task] < stretch.end);
             let is_followed = |last: &Range<usize>| last.clone().any(|task| last_use[task] >= last.end);
@@ -119,7 +129,7 @@ impl<'a> Tasks<'a> {
 
 struct Dealer<'a> {
     graph: &'a Graph,
-    tasks: Tasks<'a>,
+    tasks: &'a Tasks<'a>,
     chains: Vec<Chain>,
     chain_of: Vec<usize>,
     starts: Vec<u64>,
@@ -129,9 +139,8 @@ struct Dealer<'a> {
 }
 
 impl<'a> Dealer<'a> {
-    fn new(graph: &'a Graph, routine: usize, threads: usize) -> Self {
-        let tasks = Tasks::new(graph, routine);
-        let mut chains = tasks.chains();
+    fn new(graph: &'a Graph, tasks: &'a Tasks, threads: usize, strips: Strips) -> Self {
+        let mut chains = tasks.chains(strips);
         let chain_of: Vec<_> =
             chains.iter().enumerate().flat_map(|(id, chain)| chain.tasks.clone().map(move |_| id)).collect();
         let mut needed_by = vec![usize::MAX; chain_of.len()];
@@ -178,6 +187,35 @@ impl<'a> Dealer<'a> {
         let used = chain.tasks.clone().chain(chain.needs.iter().map(|&(_, earlier)| earlier));
         used.for_each(|task| self.holders[task] |= 1 << thread);
     }
+
+    fn deal(mut self) -> Schedule {
+        let threads = self.clocks.len();
+        let mut waiting: Vec<_> = self.chains.iter().map(|chain| chain.needs.len()).collect();
+        let entry = |dealer: &Self, id: usize| (Reverse(dealer.chains[id].urgency), id);
+        let mut ready: BTreeSet<_> =
+            (0..waiting.len()).filter(|&id| waiting[id] == 0).map(|id| entry(&self, id)).collect();
+        let mut turns = Vec::with_capacity(self.chain_of.len());
+        loop {
+            let choices =
+                ready.iter().take(WINDOW).flat_map(|&(_, id)| (0..threads).map(move |thread| (id, thread)));
+            let lateness = |&(id, thread): &(usize, usize)| {
+                let (start, fetching) = self.start_on(id, thread);
+                // Fetching counts twice, since what follows may have to fetch the result back.
+                (start + 2 * fetching) as i64 - (self.chains[id].urgency / 4) as i64
+            };
+            let Some((id, thread)) = choices.min_by_key(lateness) else { break };
+            ready.remove(&entry(&self, id));
+            self.give(id, thread);
+            turns.extend(self.chains[id].tasks.clone().map(|task| (task, thread)));
+            for &follower in &self.chains[id].followers {
+                waiting[follower] -= 1;
+                if waiting[follower] == 0 {
+                    ready.insert(entry(&self, follower));
+                }
+            }
+        }
+        Schedule { turns, cycles: self.clocks.into_iter().max().unwrap_or(0) }
+    }
 }
 
 impl Schedule {
@@ -188,31 +226,9 @@ impl Schedule {
             let turns = (0..all.len()).map(|task| (task, task % threads)).collect();
             return Self { turns, cycles: all.iter().map(Task::cost).sum() };
         }
-        let mut dealer = Dealer::new(graph, routine, threads);
-        let mut waiting: Vec<_> = dealer.chains.iter().map(|chain| chain.needs.len()).collect();
-        let entry = |dealer: &Dealer, id: usize| (Reverse(dealer.chains[id].urgency), id);
-        let mut ready: BTreeSet<_> =
-            (0..waiting.len()).filter(|&id| waiting[id] == 0).map(|id| entry(&dealer, id)).collect();
-        let mut turns = Vec::with_capacity(all.len());
-        loop {
-            let choices =
-                ready.iter().take(WINDOW).flat_map(|&(_, id)| (0..threads).map(move |thread| (id, thread)));
-            let lateness = |&(id, thread): &(usize, usize)| {
-                let (start, fetching) = dealer.start_on(id, thread);
-                // Fetching counts twice, since what follows may have to fetch the result back.
-                (start + 2 * fetching) as i64 - (dealer.chains[id].urgency / 4) as i64
-            };
-            let Some((id, thread)) = choices.min_by_key(lateness) else { break };
-            ready.remove(&entry(&dealer, id));
-            dealer.give(id, thread);
-            turns.extend(dealer.chains[id].tasks.clone().map(|task| (task, thread)));
-            for &follower in &dealer.chains[id].followers {
-                waiting[follower] -= 1;
-                if waiting[follower] == 0 {
-                    ready.insert(entry(&dealer, follower));
-                }
-            }
-        }
-        Self { turns, cycles: dealer.clocks.into_iter().max().unwrap_or(0) }
+        let tasks = Tasks::new(graph, routine);
+        let [together, apart] = [Strips::Together, Strips::Apart]
+            .map(|strips| Dealer::new(graph, &tasks, threads, strips).deal());
+        if together.cycles <= apart.cycles { together } else { apart }
     }
 }
