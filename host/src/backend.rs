@@ -104,12 +104,17 @@ impl BackendOptions {
     }
 }
 
-/// The core on a board, or one that no board constrains. It has the most lanes unless told.
-pub(crate) fn core(board: Option<Board>, lanes: Option<usize>) -> Result<Config> {
-    match (board.map(Build::new), lanes) {
-        (Some(build), Some(lanes)) => Ok(build.with_lanes(lanes)?.core),
-        (Some(build), None) => Ok(build.core),
-        (None, _) => Config::trainer(lanes.unwrap_or(LANE_COUNTS[LANE_COUNTS.len() - 1]))
+/// What a board's bitstream holds. It has the most lanes unless told.
+pub(crate) fn build(board: Board, lanes: Option<usize>) -> Result<Build> {
+    let build = Build::new(board);
+    Ok(lanes.map_or(Ok(build), |lanes| build.with_lanes(lanes))?)
+}
+
+/// The core on a board, or one that no board constrains.
+fn core(board: Option<Board>, lanes: Option<usize>) -> Result<Config> {
+    match board {
+        Some(board) => Ok(build(board, lanes)?.core),
+        None => Config::trainer(lanes.unwrap_or(LANE_COUNTS[LANE_COUNTS.len() - 1]))
             .map_err(|fault| anyhow!(fault)),
     }
 }

@@ -4,6 +4,7 @@ mod bitstream;
 mod board;
 mod checkpoints;
 mod compare;
+mod device;
 mod export;
 mod models;
 mod predict;

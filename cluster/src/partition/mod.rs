@@ -5,7 +5,6 @@
 //! choice gives the same bits; a good one moves little. Every operation then takes the earliest
 //! stage that it can, so that a routine has as few exchanges as its dependencies allow.
 
-mod rename;
 mod rules;
 
 use std::collections::HashMap;
@@ -14,7 +13,6 @@ use gradless_core::program::{
     Lifetime, MatrixDecl, MatrixId, Op, Program, Reduction, RoutineId, Scalar, ScalarsDecl, ScalarsId, Slot,
 };
 use gradless_core::train::Share;
-use rename::renamed;
 use rules::{Choice, Outcome};
 
 use crate::layout::{Layout, shape};
@@ -192,7 +190,7 @@ impl Rewriter<'_> {
         match outcome {
             Outcome::Final(layout) => {
                 self.settle(out, layout);
-                let mut op = renamed(op, out, inputs);
+                let mut op = op.renamed(out, inputs);
                 // Saturations are totalled over the ranks, so one counts those of work that all do.
                 if let Op::Map { clamps, .. } = &mut op {
                     *clamps |= layout == Layout::Whole && self.share.rank > 0;
@@ -206,7 +204,7 @@ impl Rewriter<'_> {
                     Layout::Whole,
                     if is_max { Lifetime::Variable } else { Lifetime::Sums },
                 );
-                let op = renamed(op, from, inputs);
+                let op = op.renamed(from, inputs);
                 let combine = match op {
                     Op::Product { scale, .. } => Combine::Add(scale),
                     _ if is_max => Combine::Max,

@@ -6,6 +6,7 @@
 mod builder;
 mod matrix;
 mod op;
+mod rename;
 mod scalars;
 mod scaled;
 

@@ -81,6 +81,12 @@ impl Device {
         self.board
     }
 
+    /// A simulated core is taken to have a link about as fast as gigabit Ethernet.
+    fn cycles_per_byte(&self) -> f64 {
+        let link = self.board.zip(self.bytes_per_second);
+        link.map_or(1.0, |(board, rate)| f64::from(board.clock_mhz) * 1e6 / rate)
+    }
+
     fn lock(&self) -> MutexGuard<'_, Shared> {
         self.shared.lock().expect("no call on the device has panicked")
     }
@@ -92,7 +98,7 @@ impl Backend for Device {
     }
 
     fn load(&self, program: &Program) -> Result<Box<dyn Machine>> {
-        let tenant = Tenant::new(Plan::new(program, &self.config)?);
+        let tenant = Tenant::new(Plan::new(program, &self.config)?, program.clone());
         let mut shared = self.lock();
         shared.loads += 1;
         let id = shared.loads;
@@ -166,10 +172,8 @@ impl Machine for Handle {
     }
 
     fn gather(&mut self, matrix: MatrixId, table: Table, rows: &[u32]) -> Result<()> {
-        self.lodged(|tenant, port| {
-            tenant.gather(port, tenant.plan.array(Slot::Matrix(matrix)), table, rows);
-            Ok(())
-        })
+        self.with(|tenant, _| tenant.gather(tenant.plan.array(Slot::Matrix(matrix)), table, rows));
+        Ok(())
     }
 
     fn write_scalars(&mut self, scalars: ScalarsId, values: &[f64]) -> Result<()> {
@@ -182,6 +186,10 @@ impl Machine for Handle {
     }
 
     fn run(&mut self, routine: RoutineId) -> Result<()> {
+        self.lodged(|tenant, port| {
+            tenant.send_tables(port, self.device.cycles_per_byte());
+            Ok(())
+        })?;
         self.announce(routine);
         self.lodged(|tenant, port| tenant.run(port, routine.0))
     }

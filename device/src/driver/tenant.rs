@@ -1,11 +1,10 @@
 //! One loaded program: what of it is on the chip, and the commands that run it.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use gradless_core::Result;
 use gradless_core::backend::{Counters, DeviceCounters, Table};
-use gradless_core::program::RoutineId;
+use gradless_core::program::{Program, RoutineId};
 use gradless_hdl::isa::{Counter, Opcode};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
@@ -31,15 +30,15 @@ struct Lodging {
     counts: Counts,
     /// Its segments in program memory: their routine, step and slots.
     segments: Vec<(usize, usize, Range<usize>)>,
-    tables: Tables,
-    /// Commands that bring arrays up to date from those tables.
-    gathers: HashMap<ArrayId, Vec<u32>>,
 }
 
 /// A plan and its variables. Writes wait on the host until a routine needs them.
 pub(super) struct Tenant {
     pub plan: Plan,
+    /// Until the first run, when the tables are known, it can be planned again.
+    program: Option<Program>,
     pub store: Store,
+    tables: Tables,
     newest: Vec<Newest>,
     lodging: Option<Lodging>,
     /// What the core counted in earlier stays.
@@ -48,11 +47,13 @@ pub(super) struct Tenant {
 }
 
 impl Tenant {
-    pub fn new(plan: Plan) -> Self {
+    pub fn new(plan: Plan, program: Program) -> Self {
         let newest = vec![Newest::Host; plan.arrays.len()];
         Self {
             plan,
+            program: Some(program),
             store: Store::default(),
+            tables: Tables::default(),
             newest,
             lodging: None,
             counts: Counts::default(),
@@ -66,8 +67,7 @@ impl Tenant {
 
     /// Takes a core that no other tenant holds.
     pub fn move_in(&mut self, port: &mut Port) -> Result<()> {
-        let (counts, tables) = (port.counts()?, Tables::new(&self.plan));
-        self.lodging = Some(Lodging { counts, segments: Vec::new(), tables, gathers: HashMap::new() });
+        self.lodging = Some(Lodging { counts: port.counts()?, segments: Vec::new() });
         Ok(())
     }
 
@@ -76,6 +76,7 @@ impl Tenant {
         self.fetch(port, 0..self.newest.len())?;
         self.counts = self.counts(port)?;
         self.newest.fill(Newest::Host);
+        self.tables.move_out();
         self.lodging = None;
         Ok(())
     }
@@ -83,13 +84,11 @@ impl Tenant {
     /// The host's copy of an array, all of which is about to be written.
     pub fn overwrite(&mut self, array: ArrayId) -> ArrayViewMut2<'_, i16> {
         self.newest[array] = Newest::Host;
-        if let Some(lodging) = &mut self.lodging {
-            lodging.gathers.remove(&array);
-        }
+        self.tables.overwrite(array);
         self.store.words(&self.plan, array)
     }
 
-    pub fn gather(&mut self, port: &mut Port, array: ArrayId, table: Table, rows: &[u32]) {
+    pub fn gather(&mut self, array: ArrayId, table: Table, rows: &[u32]) {
         let cols = self.plan.arrays[array].cols;
         let words =
             ArrayView2::from_shape((table.words.len() / cols, cols), table.words).expect("whole rows");
@@ -97,24 +96,32 @@ impl Tenant {
             to.assign(&words.row(row as usize));
         }
         // A variable is filled too seldom to be worth the room.
-        let worth_keeping = table.stable && self.plan.arrays[array].purpose == Purpose::Input;
-        if let Some(lodging) = self.lodging.as_mut().filter(|_| worth_keeping) {
-            let commands = lodging.tables.gather(&self.plan, array, words, rows, &mut port.queue);
-            lodging.gathers.extend(commands.map(|commands| (array, commands)));
+        if table.stable && self.plan.arrays[array].purpose == Purpose::Input {
+            self.tables.gather(&self.plan, array, words, rows);
         }
+    }
+
+    /// Sends the tables that fit. Before the first run it makes room for as many as it can, where
+    /// that pays on a link that takes so many cycles for a byte.
+    pub fn send_tables(&mut self, port: &mut Port, cycles_per_byte: f64) {
+        if let Some(program) = self.program.take() {
+            let sizes = self.tables.sizes();
+            let mut choices = (0..sizes.len())
+                .map(|left_out| &sizes[left_out..])
+                .take_while(|sizes| !self.plan.holds(sizes));
+            if let Some(plan) =
+                choices.find_map(|sizes| self.plan.with_room_for(&program, sizes, cycles_per_byte))
+            {
+                self.newest = vec![Newest::Host; plan.arrays.len()];
+                self.plan = plan;
+            }
+        }
+        self.tables.send(&self.plan, &mut port.queue);
     }
 
     /// What a routine will cost, given the rows that are gathered on the chip instead of sent.
     pub fn next_cost(&self, routine: RoutineId) -> Cost {
-        let mut cost = self.plan.cost(routine);
-        let gathers = self.lodging.iter().flat_map(|lodging| &lodging.gathers);
-        for (&array, commands) in
-            gathers.filter(|(array, _)| self.plan.routines[routine.0].uses.contains(array))
-        {
-            let rows: usize = self.plan.homes[array].iter().map(|panel| 2 + panel.words()).sum();
-            cost.bytes_sent = cost.bytes_sent + 4 * commands.len() as u64 - 4 * rows as u64;
-        }
-        cost
+        self.plan.cost_gathering(routine, self.tables.gathered())
     }
 
     /// Brings the host's copies of `arrays` up to date.
@@ -135,17 +142,14 @@ impl Tenant {
     /// Updates the homes that a routine uses. Fed inputs go first: only they need not wait for the
     /// routine that is running.
     fn supply(&mut self, port: &mut Port, routine: usize) {
-        let Self { plan, store, newest, lodging: Some(lodging), .. } = self else {
-            unreachable!("it moved in")
-        };
+        let Self { plan, store, tables, newest, .. } = self;
         let mut waiting = Vec::new();
         for &array in &plan.routines[routine].uses {
             if newest[array] != Newest::Host || plan.homes[array].is_empty() {
                 continue;
             }
             newest[array] = Newest::Both;
-            if let Some(commands) = lodging.gathers.remove(&array) {
-                waiting.extend(commands);
+            if tables.copy(plan, array, &mut waiting) {
                 continue;
             }
             for panel in &plan.homes[array] {

@@ -88,9 +88,11 @@ impl Cost {
         (self.cycles as f64 / (f64::from(clock_mhz) * 1e6), bytes as f64 / bytes_per_second)
     }
 
-    /// The seconds of a run. It counts neither the link's round trips nor the help of its buffer.
-    pub fn seconds(&self, clock_mhz: u32, bytes_per_second: f64) -> f64 {
+    /// The seconds of a run, where the link fills a buffer of so many bytes while the core takes
+    /// none. It leaves out the link's round trips.
+    pub fn seconds(&self, clock_mhz: u32, bytes_per_second: f64, buffer_bytes: usize) -> f64 {
         let (core, link) = self.seconds_apart(clock_mhz, bytes_per_second);
-        core.max(link + self.deaf as f64 / (f64::from(clock_mhz) * 1e6))
+        let deaf = self.deaf as f64 / (f64::from(clock_mhz) * 1e6);
+        core.max(link + (deaf - buffer_bytes as f64 / bytes_per_second).max(0.0))
     }
 }

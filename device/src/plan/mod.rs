@@ -10,6 +10,7 @@ mod order;
 mod place;
 mod search;
 mod step;
+mod tables;
 mod task;
 mod timeline;
 
@@ -21,6 +22,7 @@ pub use layout::Memory;
 pub(crate) use layout::{Array, ArrayId, Purpose, pieces};
 pub use step::Panel;
 pub(crate) use step::{HostWork, Segment, Step, join, split};
+pub use tables::TableSize;
 
 /// A program as one configuration of the core runs it.
 #[derive(Clone, Debug)]
@@ -32,7 +34,7 @@ pub struct Plan {
     /// Where each array stays on the chip. With no panel, the host keeps it.
     pub(crate) homes: Vec<Vec<Panel>>,
     pub(crate) routines: Vec<Routine>,
-    /// Lines that no routine uses.
+    /// Lines that no routine uses, on pages that hold no input.
     pub(crate) spare_lines: Vec<usize>,
 }
 
@@ -62,17 +64,16 @@ impl Plan {
         &self.homes[self.array(slot)]
     }
 
-    /// How many lines of matrix memory no routine uses. The driver keeps rows there.
-    pub fn spare_lines(&self) -> usize {
-        self.spare_lines.len()
-    }
-
     fn segments(steps: &[Step]) -> impl Iterator<Item = &Segment> {
         steps.iter().filter_map(|step| if let Step::Run(segment) = step { Some(segment) } else { None })
     }
 
     fn slots(&self) -> usize {
         self.routines.iter().flat_map(|routine| Self::segments(&routine.steps)).map(|s| s.slots().len()).sum()
+    }
+
+    fn costs(&self) -> impl Iterator<Item = Cost> {
+        self.routines.iter().map(|routine| routine.cost)
     }
 
     /// What a routine costs.

@@ -6,17 +6,21 @@ use gradless_hdl::Config;
 
 use super::cost::Cost;
 use super::layout::{ArrayId, BlockId, Layout, Memory, Purpose};
-use super::lower::{Lowered, lower};
-use super::order::Graph;
+use super::lower::{Lowered, lower, recomputing};
+use super::order::{Graph, Lead};
 use super::place::{Move, Placer, neighbours};
 use super::step::{Panel, Step};
-use super::task::{Cycle, Task, Work};
+use super::task::{Cycle, Task};
 use super::{Plan, Routine};
 
 /// A routine with more tasks keeps the program's order: it streams, and the link bounds it.
 const MAX_REORDERED: usize = 20_000;
-/// The shares of free memory, in percent, that an order may fill. The rest allows for gaps.
-const BUDGETS: [usize; 4] = [90, 75, 60, 0];
+/// The orders to try, until one stays on the chip: what leads, and the percentage of free lines that
+/// hastening may fill. The rest allows for gaps.
+const ORDERS: [(Lead, usize); 4] =
+    [(Lead::Results, 75), (Lead::Products, 75), (Lead::Results, 60), (Lead::Results, 0)];
+/// The percentage of free scalars that it may fill.
+const SCALAR_BUDGET: usize = 90;
 /// The host writes only while the vector unit does not, so a word takes about this many cycles.
 const FEED_CYCLES: usize = 2;
 
@@ -28,6 +32,14 @@ enum Homes {
     Small,
     /// None, with which every program fits.
     None,
+}
+
+/// Which plans will do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Goal {
+    /// Those that move nothing but inputs.
+    Resident,
+    Any,
 }
 
 /// A whole program, placed.
@@ -45,31 +57,54 @@ impl Attempt<'_> {
     fn is_resident(&self) -> bool {
         self.costs().all(|cost| cost.data_resident)
     }
-
-    /// Lower is better. A byte costs a cycle more on any physical link than it does at the core.
-    fn rank(&self) -> u64 {
-        self.costs().map(|cost| cost.cycles + cost.bytes_sent + cost.bytes_received).sum()
-    }
 }
 
+/// The quickest plan found.
 pub(super) fn plan(program: &Program, config: &Config) -> Result<Plan> {
-    let mut best: Option<(u64, Plan)> = None;
-    for choices in [&[Homes::All][..], &[Homes::Small, Homes::None]] {
-        let search = Search::new(config, lower(program, config, choices == [Homes::All])?);
-        let Some(attempt) = choices.iter().find_map(|&homes| search.best(homes)) else { continue };
-        let is_resident = attempt.is_resident();
-        if best.as_ref().is_none_or(|(rank, _)| attempt.rank() < *rank) {
-            best = Some((attempt.rank(), search.finish(program, attempt)));
-        }
-        if is_resident {
-            break;
-        }
+    let (plain, lean) = variants(program);
+    let mut at_home = with_homes(&plain, lean.as_ref(), config, 0, Goal::Any)?;
+    if let Some(plan) = at_home.take_if(|plan| plan.costs().all(|cost| cost.data_resident)) {
+        return Ok(plan);
     }
-    Ok(best.expect("a task's blocks fit an empty chip").1)
+    let search = Search::new(lean.as_ref().unwrap_or(&plain), config, false)?;
+    let streamed = [Homes::Small, Homes::None].into_iter().find_map(|homes| search.best(homes, 0, Goal::Any));
+    let plans = at_home.into_iter().chain(streamed);
+    Ok(plans.min_by_key(|plan| rank(plan.costs())).expect("a task's blocks fit an empty chip"))
+}
+
+/// A plan that stays on the chip and leaves `spare` lines, if one is found.
+pub(super) fn plan_sparing(program: &Program, config: &Config, spare: usize) -> Result<Option<Plan>> {
+    let (plain, lean) = variants(program);
+    with_homes(&plain, lean.as_ref(), config, spare, Goal::Resident)
+}
+
+/// The program as it is, and recomputing where it can. Both number their arrays alike.
+fn variants(program: &Program) -> (Program, Option<Program>) {
+    let lean = recomputing(program);
+    (Program { matrices: lean.as_ref().unwrap_or(program).matrices.clone(), ..program.clone() }, lean)
+}
+
+/// A plan in which all that lasts has a home. It recomputes only if it must.
+fn with_homes(
+    plain: &Program,
+    lean: Option<&Program>,
+    config: &Config,
+    spare: usize,
+    goal: Goal,
+) -> Result<Option<Plan>> {
+    let best = |program, goal| Ok(Search::new(program, config, true)?.best(Homes::All, spare, goal));
+    let Some(lean) = lean else { return best(plain, goal) };
+    best(plain, Goal::Resident)?.map_or_else(|| best(lean, goal), |plan| Ok(Some(plan)))
+}
+
+/// Lower is better. A byte costs a cycle more on any physical link than it does at the core.
+fn rank(costs: impl Iterator<Item = Cost>) -> u64 {
+    costs.map(|cost| cost.cycles + cost.bytes_sent + cost.bytes_received).sum()
 }
 
 struct Search<'c> {
     config: &'c Config,
+    matrices: usize,
     layout: Layout,
     routines: Vec<Vec<Task>>,
     neighbours: Vec<Vec<(BlockId, usize)>>,
@@ -78,11 +113,12 @@ struct Search<'c> {
 }
 
 impl<'c> Search<'c> {
-    fn new(config: &'c Config, lowered: Lowered) -> Self {
+    fn new(program: &Program, config: &'c Config, resident: bool) -> Result<Self> {
+        let lowered = lower(program, config, resident)?;
         let neighbours = neighbours(&lowered);
         let Lowered { layout, routines } = lowered;
         let uses = routines.iter().map(|tasks| lasting_arrays(&layout, tasks, false)).collect();
-        Self { config, layout, routines, neighbours, uses }
+        Ok(Self { config, matrices: program.matrices.len(), layout, routines, neighbours, uses })
     }
 
     /// The arrays that get a home, largest first, and the entries that they leave in each memory.
@@ -110,45 +146,48 @@ impl<'c> Search<'c> {
         self.uses[routine].iter().copied().filter(|&id| self.layout.arrays[id].purpose == Purpose::Input)
     }
 
-    /// A routine's dependences and its tasks' starts in a coarse schedule, if it may be reordered.
-    fn sketch(&self, routine: usize, residents: &[ArrayId]) -> Option<(Graph<'_>, Vec<Cycle>)> {
-        let tasks = &self.routines[routine];
-        if tasks.len() > MAX_REORDERED || tasks.iter().any(|task| matches!(task.work, Work::Host(_))) {
-            return None;
-        }
+    /// A routine's dependences, unless it is too long to reorder.
+    fn graph(&self, routine: usize, residents: &[ArrayId]) -> Option<Graph<'_>> {
+        let tasks = Some(&self.routines[routine]).filter(|tasks| tasks.len() <= MAX_REORDERED)?;
         let fed = self.inputs(routine).filter(|id| residents.contains(id)).map(|id| &self.layout.arrays[id]);
         let words = fed
             .filter(|array| array.memory == Memory::Lines)
             .map(|array| array.rows * array.cols.div_ceil(2));
-        let graph = Graph::new(&self.layout, tasks, (FEED_CYCLES * words.sum::<usize>()) as Cycle);
-        let starts = graph.latest_starts();
-        Some((graph, starts))
+        Some(Graph::new(&self.layout, tasks, residents, (FEED_CYCLES * words.sum::<usize>()) as Cycle))
     }
 
-    fn best(&self, homes: Homes) -> Option<Attempt<'_>> {
-        let (residents, left) = self.residents(homes)?;
-        let sketches: Vec<_> =
-            (0..self.routines.len()).map(|routine| self.sketch(routine, &residents)).collect();
-        let (mut best, mut last_orders) = (None::<Attempt>, Vec::new());
-        for percent in BUDGETS {
-            let order = |(sketch, tasks): (&Option<(Graph, Vec<Cycle>)>, &Vec<Task>)| match sketch {
-                Some((graph, starts)) => graph.order(starts, left.map(|entries| entries * percent / 100)),
+    fn best(&self, homes: Homes, spare: usize, goal: Goal) -> Option<Plan> {
+        let (residents, [lines, scalars]) = self.residents(homes)?;
+        let lines = lines.checked_sub(spare)?;
+        let graphs: Vec<_> =
+            (0..self.routines.len()).map(|routine| self.graph(routine, &residents)).collect();
+        let might_fit = |graph: &Graph| graph.peak_lines(&graph.frugal_order(Lead::Results)) <= lines;
+        let is_hopeless = homes != Homes::All || !graphs.iter().flatten().all(might_fit);
+        if is_hopeless && goal == Goal::Resident {
+            return None;
+        }
+        let (mut best, mut tried) = (None::<Attempt>, Vec::new());
+        // Where blocks stream anyway, a smaller budget changes little.
+        for (lead, percent) in ORDERS.into_iter().take(if is_hopeless { 2 } else { ORDERS.len() }) {
+            let budget = [lines * percent / 100, scalars * SCALAR_BUDGET / 100];
+            let order = |(graph, tasks): (&Option<Graph>, &Vec<Task>)| match graph {
+                Some(graph) => graph.order(lead, budget),
                 None => (0..tasks.len()).collect(),
             };
-            let orders: Vec<Vec<usize>> = sketches.iter().zip(&self.routines).map(order).collect();
-            if orders != last_orders || percent == BUDGETS[0] {
-                let attempt = self.attempt(&residents, &orders);
-                best = best.into_iter().chain(attempt).min_by_key(Attempt::rank);
+            let orders: Vec<Vec<usize>> = graphs.iter().zip(&self.routines).map(order).collect();
+            if tried.contains(&orders) {
+                continue;
             }
-            if best.as_ref().is_some_and(Attempt::is_resident) {
-                break;
+            match self.attempt(&residents, spare, &orders) {
+                Some(attempt) if attempt.is_resident() => return Some(self.finish(attempt)),
+                attempt => best = best.into_iter().chain(attempt).min_by_key(|attempt| rank(attempt.costs())),
             }
-            last_orders = orders;
+            tried.push(orders);
         }
-        best
+        best.filter(|_| goal == Goal::Any).map(|attempt| self.finish(attempt))
     }
 
-    fn attempt(&self, residents: &[ArrayId], orders: &[Vec<usize>]) -> Option<Attempt<'_>> {
+    fn attempt(&self, residents: &[ArrayId], spare: usize, orders: &[Vec<usize>]) -> Option<Attempt<'_>> {
         let mut placer = Placer::new(self.config, &self.layout, &self.neighbours);
         let mut homes = vec![Vec::new(); self.layout.arrays.len()];
         for &array in residents {
@@ -156,6 +195,7 @@ impl<'c> Search<'c> {
                 homes[array].extend(placer.settle(block)?);
             }
         }
+        placer.set_aside(spare)?;
         let placed = self.routines.iter().zip(orders).map(|(tasks, order)| placer.routine(tasks, order));
         let placed: Vec<_> = placed.collect::<Option<_>>()?;
         let slots =
@@ -169,7 +209,7 @@ impl<'c> Search<'c> {
     }
 
     /// Encodes the segments, and gives each the next stretch of program memory.
-    fn finish(&self, program: &Program, attempt: Attempt) -> Plan {
+    fn finish(&self, attempt: Attempt) -> Plan {
         // A streamed block may be loaded over lines that no task goes on to touch.
         let spare_lines = if attempt.is_resident() { attempt.spare_lines } else { Vec::new() };
         let mut address = 0;
@@ -191,7 +231,7 @@ impl<'c> Search<'c> {
         });
         Plan {
             config: *self.config,
-            matrices: program.matrices.len(),
+            matrices: self.matrices,
             arrays: self.layout.arrays.clone(),
             routines: routines.collect(),
             spare_lines,

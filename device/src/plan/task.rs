@@ -305,6 +305,10 @@ impl Task {
         self.claims[0].1.end
     }
 
+    pub fn is_on_host(&self) -> bool {
+        matches!(self.work, Work::Host(_))
+    }
+
     /// Whether it leaves sums or maxima for the scalar unit.
     pub fn reduces(&self) -> bool {
         matches!(&self.work, Work::Vector(vector) if vector.reduce)

@@ -11,7 +11,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use crate::{CRAMPED, simulated, trainer};
+use crate::{CRAMPED, ecpix5, simulated, trainer};
 
 /// Records random operations on what it has recorded before.
 struct Author<'b> {
@@ -298,7 +298,7 @@ fn check(config: Config, seeds: u64, largest: usize) {
 #[test]
 fn programs_that_fit_give_the_interpreters_bits() {
     check(trainer(16), 20, 30);
-    check(trainer(128), 12, 70);
+    check(ecpix5(), 12, 70);
 }
 
 #[test]

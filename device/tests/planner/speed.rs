@@ -1,30 +1,23 @@
 //! Cycles that the RTL counts on the core that the ECPIX-5's bitstream holds.
 
-use gradless_core::backend::{Backend, DeviceCounters, Precision};
+use gradless_core::backend::{Backend, Precision};
 use gradless_core::lsmr::{Damping, Form, least_squares};
 use gradless_core::program::Builder;
 use gradless_core::train::Settings;
 use gradless_device::plan::Plan;
-use gradless_hdl::Config;
-use gradless_hdl::board::{Board, Build};
 
-use crate::simulated;
-use crate::training::{dataset, same_bits, tiled};
-
-fn ecpix5() -> Config {
-    Build::new(Board::named("ecpix5").unwrap()).core
-}
+use crate::training::{dataset, same_bits, tiled, transfers};
+use crate::{ecpix5, simulated};
 
 /// The cycles in which the recorded routine runs, and the share of them that its multiplications fill.
 fn running(builder: &Builder) -> (u64, f64) {
     let (routine, program) = (builder.end_routine(), builder.program());
     let mut machine = simulated(ecpix5()).load(&program).unwrap();
     machine.run(routine).unwrap();
-    let DeviceCounters { cycles, multipliers, multiplications, breakdown } =
-        machine.counters().unwrap().device.unwrap();
-    let running = cycles - breakdown.iter().find(|(name, _)| name == "transfers").unwrap().1;
+    let counters = machine.counters().unwrap().device.unwrap();
+    let running = counters.cycles - transfers(&counters);
     assert_eq!(running, Plan::new(&program, &ecpix5()).unwrap().cost(routine).running, "as planned");
-    (running, multiplications as f64 / (multipliers * running) as f64)
+    (running, counters.multiplications as f64 / (counters.multipliers * running) as f64)
 }
 
 #[test]
@@ -49,10 +42,10 @@ fn six_lsmr_iterations_take_under_24000_cycles() {
 }
 
 #[test]
-fn a_network_of_the_size_of_higgs_trains_in_under_200_cycles_a_row() {
-    let (data, settings) = (dataset(4096, 28, 2), Settings { hidden: vec![32; 3], ..Settings::default() });
+fn a_network_of_the_size_of_higgs_trains_in_under_150_cycles_a_row() {
+    let (data, settings) = (dataset(5120, 28, 2), Settings { hidden: vec![32; 3], ..Settings::default() });
     let trained = same_bits(ecpix5(), |backend| tiled(backend, &settings, &data, 1));
     let counters = trained.counters.device.unwrap();
     println!("{} cycles a row: {counters:?}", counters.cycles / trained.rows_seen);
-    assert!(counters.cycles <= 200 * trained.rows_seen);
+    assert!(counters.cycles <= 150 * trained.rows_seen);
 }

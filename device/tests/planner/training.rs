@@ -1,16 +1,18 @@
 //! Training and inference on the core, in every way that a network can be held.
 
+use gradless_core::admm::Loss;
 use gradless_core::admm::full::{self, Full};
-use gradless_core::admm::tiled::{Constants, Tiled};
-use gradless_core::backend::{Backend, Interpreter, Precision};
+use gradless_core::admm::tiled::{Constants, Sweep, Tiled};
+use gradless_core::backend::{Backend, DeviceCounters, Interpreter, Precision};
 use gradless_core::dataset::{Dataset, Targets};
 use gradless_core::network::{Activation, Network, Predictor};
 use gradless_core::train::{Method, Settings, Trained};
+use gradless_device::plan::Plan;
 use gradless_hdl::Config;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use crate::{CRAMPED, simulated, trainer};
+use crate::{CRAMPED, ecpix5, simulated, trainer};
 
 pub const MODEL: Interpreter = Interpreter(Precision::Fixed);
 
@@ -26,6 +28,11 @@ pub fn tiled(backend: &dyn Backend, settings: &Settings, mut data: &Dataset, epo
     Tiled { backend, settings, constants: Constants::default() }.train(&mut data, epochs, &mut ()).unwrap()
 }
 
+/// The cycles in which no instruction ran.
+pub fn transfers(counters: &DeviceCounters) -> u64 {
+    counters.breakdown.iter().find(|(name, _)| name == "transfers").unwrap().1
+}
+
 /// Gives what the device made, which must be what the model makes.
 pub fn same_bits(config: Config, train: impl Fn(&dyn Backend) -> Trained) -> Trained {
     let (expected, found) = (train(&MODEL), train(&simulated(config)));
@@ -38,14 +45,32 @@ pub fn same_bits(config: Config, train: impl Fn(&dyn Backend) -> Trained) -> Tra
 fn a_network_trains_to_the_same_bits_resident_or_streamed() {
     let data = dataset(150, 11, 3);
     let settings = Settings { hidden: vec![19, 9], tile: 75, ..Settings::default() };
-    let [resident, _, streamed] = [trainer(128), trainer(16), CRAMPED].map(|config| {
+    let [resident, _, streamed] = [ecpix5(), trainer(16), CRAMPED].map(|config| {
         same_bits(config, |backend| tiled(backend, &settings, &data, 2)).counters.device.unwrap()
     });
-    let transfers = |counters: &gradless_core::backend::DeviceCounters| {
-        counters.breakdown.iter().find(|(name, _)| name == "transfers").unwrap().1 as f64
-            / counters.cycles as f64
+    let share = |counters: &DeviceCounters| transfers(counters) as f64 / counters.cycles as f64;
+    assert!(share(&resident) < 0.3 && share(&streamed) > 0.3, "{resident:?} {streamed:?}");
+}
+
+#[test]
+fn a_network_that_fits_only_if_recomputed_and_compacted_stays_on_the_chip() {
+    let (data, settings) = (dataset(512, 28, 2), Settings { hidden: vec![50; 3], ..Settings::default() });
+    let counters =
+        same_bits(ecpix5(), |backend| tiled(backend, &settings, &data, 1)).counters.device.unwrap();
+    let sweep = Sweep {
+        widths: &[28, 50, 50, 50, 2],
+        rows: 256,
+        activation: &settings.activation,
+        loss: Loss::CrossEntropy,
+        weighted: false,
+        constants: Constants::default().for_run(2),
     };
-    assert!(transfers(&resident) < 0.2 && transfers(&streamed) > 0.3, "{resident:?} {streamed:?}");
+    let step = sweep.record(Precision::Fixed);
+    let plan = Plan::new(&step.program, &ecpix5()).unwrap();
+    let cost =
+        plan.with_room_for(&step.program, &[(step.inputs, 512)], 1.0).unwrap_or(plan).cost(step.routine);
+    assert!(cost.data_resident && cost.program_resident);
+    assert_eq!(counters.cycles - transfers(&counters), 2 * cost.running);
 }
 
 #[test]
@@ -58,7 +83,7 @@ fn wide_inputs_weights_and_other_activations_train_to_the_same_bits() {
         ..Settings::default()
     };
     let data = dataset(40, 90, 2);
-    for config in [trainer(128), CRAMPED] {
+    for config in [ecpix5(), CRAMPED] {
         same_bits(config, |backend| tiled(backend, &settings, &data, 1));
     }
 }
@@ -80,7 +105,7 @@ fn inference_gives_the_same_bits() {
     let (data, network) =
         (dataset(300, 21, 2), Network::random(&[21, 40, 5], Activation::relu(), 1).unwrap());
     let outputs = |backend: &dyn Backend| Predictor::new(backend, &network, 300)?.outputs(&data.inputs);
-    for config in [trainer(128), CRAMPED] {
+    for config in [ecpix5(), CRAMPED] {
         assert_eq!(outputs(&MODEL).unwrap(), outputs(&simulated(config)).unwrap());
     }
 }

@@ -79,7 +79,8 @@ impl Arguments {
 
     fn estimate(&self) -> Result<Estimate> {
         let Self { board, tile, .. } = *self;
-        let config = backend::core(Some(board), self.lanes)?;
+        let build = backend::build(board, self.lanes)?;
+        let (config, buffer_bytes) = (build.core, 4 << build.buffers().command_bits);
         let widths = [&[self.inputs], &self.hidden.0[..], &[self.outputs]].concat();
         check_widths(&widths)?;
         ensure!((2..=MAX_TILE).contains(&tile), "a tile of {tile} rows; a tile has 2 to {MAX_TILE}");
@@ -93,7 +94,10 @@ impl Arguments {
                 constants: Constants::default(),
             };
             let step = sweep.record(Precision::Fixed);
-            Ok(Plan::new(&step.program, &config)?.cost(step.routine))
+            // Each class's row of targets stays on the chip, as in a run.
+            let (plan, classes) = (Plan::new(&step.program, &config)?, [(step.targets, self.outputs)]);
+            let plan = plan.with_room_for(&step.program, &classes, 1.0).unwrap_or(plan);
+            Ok(plan.cost_gathering(step.routine, plan.holds(&classes).then_some(step.targets)))
         };
         let cost = cost_of(tile)?;
 
@@ -106,7 +110,7 @@ impl Arguments {
         links.extend(board.ethernet.then(|| ("gigabit Ethernet".to_owned(), Udp::BYTES_PER_SECOND)));
         let over = |(link, rate)| {
             let (core, wire) = cost.seconds_apart(board.clock_mhz, rate);
-            let rows_per_second = tile as f64 / cost.seconds(board.clock_mhz, rate);
+            let rows_per_second = tile as f64 / cost.seconds(board.clock_mhz, rate, buffer_bytes);
             LinkEstimate { link, rows_per_second, bound_by: if wire > core { "link" } else { "array" } }
         };
         Ok(Estimate {

@@ -2,6 +2,7 @@
 
 mod gates;
 mod products;
+mod recompute;
 mod scalars;
 mod vectors;
 
@@ -17,6 +18,7 @@ use super::layout::{ArrayId, Layout, Purpose, Span};
 use super::step::{HostWork, split};
 use super::task::Task;
 use gates::Gated;
+pub(super) use recompute::recomputing;
 
 /// The most tasks in a plan, which then takes about 2 GB.
 const MAX_TASKS: usize = 2_000_000;

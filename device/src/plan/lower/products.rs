@@ -12,6 +12,8 @@ use crate::plan::task::{Product, Task};
 
 /// A longer product is cut into tasks of about this many cycles, so that urgent ones fit between.
 const TASK_CYCLES: usize = 1024;
+/// The share of matrix memory for the panels that stay while a left side streams past them.
+const GROUP_PERCENT: usize = 45;
 
 /// The left side of a product.
 #[derive(Clone, Copy)]
@@ -99,20 +101,31 @@ impl Lowering<'_> {
         let ((rows, cols), depth, width) = (self.shape(out), self.shape(right).0, self.layout.width);
         let scale = Some(self.scalars_for(scale, 0..1));
         let symmetric = left.transposed && left.array == right && bias.is_none() && depth > 2 * width;
-        for rows in pieces(0..rows, self.prepare(left, depth)) {
-            let strip = self.strip(left, rows.clone(), 0..depth);
-            for cols in pieces(0..cols, width) {
-                if symmetric && cols.start < rows.start {
-                    self.transpose_tile(out, out, rows.clone(), cols.clone(), cols.len());
-                    continue;
+        let (strip_rows, mut mirrored) = (self.prepare(left, depth), Vec::new());
+        for group in pieces(0..cols, self.group(depth + rows)) {
+            for rows in pieces(0..rows, strip_rows) {
+                let strip = self.strip(left, rows.clone(), 0..depth);
+                for cols in pieces(group.clone(), width) {
+                    if symmetric && cols.start < rows.start {
+                        mirrored.push((rows.clone(), cols));
+                        continue;
+                    }
+                    let b = self.layout.span(right, 0..depth, cols.clone());
+                    let bias = bias.map(|bias| self.layout.span(bias, 0..1, cols.clone()));
+                    let product = strip.times(b, self.layout.span(out, rows.clone(), cols.clone()));
+                    let product = Product { bias, scale, counted: cols.len(), ..product };
+                    self.multiply(product, rows.len() * cols.len() * depth);
                 }
-                let b = self.layout.span(right, 0..depth, cols.clone());
-                let bias = bias.map(|bias| self.layout.span(bias, 0..1, cols.clone()));
-                let product = strip.times(b, self.layout.span(out, rows.clone(), cols.clone()));
-                let product = Product { bias, scale, counted: cols.len(), ..product };
-                self.multiply(product, rows.len() * cols.len() * depth);
             }
         }
+        for (rows, cols) in mirrored {
+            self.transpose_tile(out, out, rows, cols.clone(), cols.len());
+        }
+    }
+
+    /// How many columns stay on the chip while the left side passes, if each panel takes `lines`.
+    fn group(&self, lines: usize) -> usize {
+        (self.config.lines() * GROUP_PERCENT / 100 / lines).max(1) * self.layout.width
     }
 
     /// Leaves the exact sums with the host, which adds those of each stretch of the depth.
@@ -192,9 +205,11 @@ impl Lowering<'_> {
 
     pub(super) fn transpose(&mut self, out: ArrayId, a: ArrayId) {
         let ((rows, cols), width) = (self.shape(out), self.layout.width);
-        for cols in pieces(0..cols, width) {
+        for group in pieces(0..cols, self.group(rows)) {
             for rows in pieces(0..rows, width) {
-                self.transpose_tile(out, a, rows, cols.clone(), 0);
+                for cols in pieces(group.clone(), width) {
+                    self.transpose_tile(out, a, rows.clone(), cols, 0);
+                }
             }
         }
     }

@@ -27,8 +27,8 @@ impl Placed<'_> {
         let mut accesses = self.task.accesses.iter().zip(&self.addresses);
         self.task.unit() == Resource::Vector
             && accesses.any(|(access, &at)| {
-                let read = page_mask(pages(&(at..at + access.span.rows), config.page_lines));
-                matches!(access.role, Role::A | Role::B) && read & input_pages != 0
+                let read = || page_mask(pages(&(at..at + access.span.rows), config.page_lines));
+                matches!(access.role, Role::A | Role::B) && read() & input_pages != 0
             })
     }
 }

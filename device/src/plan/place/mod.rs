@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use gradless_hdl::Config;
 
-use super::layout::{BlockId, Layout, Memory, Purpose, Span};
+use super::layout::{BlockId, Layout, Memory, Purpose, Span, pieces};
 use super::lower::Lowered;
 use super::step::{Panel, Step};
 use super::task::{Cycle, Task, Work};
@@ -59,7 +59,7 @@ pub(super) struct Placer<'a> {
 /// Which blocks should not share a page.
 pub(super) fn neighbours(lowered: &Lowered) -> Vec<Vec<(BlockId, usize)>> {
     let mut neighbours = vec![Vec::new(); lowered.layout.blocks.len()];
-    for task in lowered.routines.iter().flatten().filter(|task| !matches!(task.work, Work::Host(_))) {
+    for task in lowered.routines.iter().flatten().filter(|task| !task.is_on_host()) {
         for access in &task.accesses {
             let own: &mut Vec<_> = &mut neighbours[access.span.block];
             let others = task.accesses.iter().filter(|other| access.excludes(other));
@@ -98,13 +98,25 @@ impl<'a> Placer<'a> {
         Some(Panel::all_of(block, entries.start, self.layout.width))
     }
 
-    /// The lines that no routine so far has used, and that are no block's home.
+    /// Keeps lines from every routine, on pages that hold no input.
+    pub fn set_aside(&mut self, lines: usize) -> Option<()> {
+        let (memory, forbidden) = (Memory::Lines, self.schedule.input_pages());
+        pieces(0..lines, self.config.page_lines / 16).try_for_each(|piece| {
+            let wish = Wish { memory, len: piece.len(), block: None, forbidden, task: None, start: None };
+            self.allocate(&wish, Holder::Fixed).map(drop)
+        })
+    }
+
+    /// The lines that no routine so far has used, that are no block's home, and from which an input
+    /// can be copied.
     pub fn spare_lines(&self) -> Vec<usize> {
         let mut spare: Vec<bool> =
             (0..self.config.lines()).map(|line| !self.schedule.was_used(line)).collect();
         let homes = (0..self.blocks.len()).filter(|&id| self.layout.blocks[id].memory == Memory::Lines);
         homes.filter_map(|id| self.entries(id)).for_each(|lines| spare[lines].fill(false));
-        (0..spare.len()).filter(|&line| spare[line]).collect()
+        let beside_input =
+            |line: usize| self.schedule.input_pages() >> (line / self.config.page_lines) & 1 == 1;
+        (0..spare.len()).filter(|&line| spare[line] && !beside_input(line)).collect()
     }
 
     /// Places a routine's tasks in the given order. It ends with only the homes on chip.

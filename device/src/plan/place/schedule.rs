@@ -70,6 +70,11 @@ impl<'a> Schedule<'a> {
         self.inputs.push(lines);
     }
 
+    /// The pages that hold inputs, as a mask.
+    pub fn input_pages(&self) -> u32 {
+        self.draft.input_pages
+    }
+
     /// The last cycle in which any of `entries` was touched.
     pub fn touched(&self, memory: Memory, entries: Range<usize>) -> Cycle {
         self.stamps[memory as usize][entries].iter().map(|stamp| stamp.touched).fold(NEVER, Cycle::max)

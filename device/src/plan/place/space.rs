@@ -102,6 +102,12 @@ impl Space {
         });
     }
 
+    /// How many entries are free.
+    pub fn free(&self) -> usize {
+        let free = self.regions.iter().filter(|region| matches!(region.holder, Holder::Free(_)));
+        free.map(|region| region.entries.len()).sum()
+    }
+
     /// The blocks that can be evicted.
     pub fn blocks(&self) -> impl Iterator<Item = BlockId> {
         self.regions.iter().filter_map(Region::block)
