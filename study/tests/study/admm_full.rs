@@ -165,7 +165,7 @@ fn the_vector_kernels_give_the_interpreters_bits_and_follow_floating_point() {
         assert_eq!(fixed.counters.saturations, 0);
         let [fixed, float] = [fixed, float].map(|trained| outputs(&trained.network, &case.data));
         let error = ((fixed - &float).pow2().sum() / float.pow2().sum()).sqrt();
-        assert!(error < 0.1, "{:?}: {error}", case.settings);
+        assert!(error < 0.05, "{:?}: {error}", case.settings);
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Constants {
     pub warm_up: usize,
     /// What solves the least-squares problems: lsmr, or direct for a factorisation in floating point.
     pub solver: Solver,
-    /// A cap on LSMR's iterations. Under it, a solve makes one for each unknown.
+    /// A cap on LSMR's iterations. Under it, a weight update makes two for each unknown.
     pub iterations: usize,
     /// `damp^2` of a weight update, over the mean squared singular value of the layer's input.
     pub weight_damping: f64,
@@ -44,7 +44,7 @@ impl Default for Constants {
             beta: 1.0,
             warm_up: 10,
             solver: Solver::Lsmr,
-            iterations: 32,
+            iterations: 64,
             weight_damping: 0.0,
             deviation: 1.0,
             measure_every: 10,

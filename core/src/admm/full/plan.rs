@@ -165,7 +165,8 @@ impl<'b> Variables<'b> {
     fn update_weights(&self, l: usize) {
         let (x, z) = (self.x[l], self.z[l]);
         let damping = Damping::Relative(self.constants.weight_damping / x.words.cols() as f64);
-        let iterations = self.constants.iterations.min(x.words.cols());
+        // Exact arithmetic needs one iteration for each unknown. Rounding delays convergence.
+        let iterations = self.constants.iterations.min(2 * x.words.cols());
         let fit =
             least_squares(x.words, (z.words, z.words.squares().largest()), damping, iterations, Form::Gram);
         self.weights[l].assign(fit.times(z.unit() * x.one), FULL_SCALE);
