@@ -28,7 +28,7 @@ const PROCEDURES: [(&str, &str); 9] = [
 
 /// Each procedure's median time in microseconds, on one thread.
 fn measure(rows: &mut dyn Rows, hidden: usize) -> Result<Vec<f64>> {
-    // As in the paper, LSMR makes an iteration for each unknown.
+    // As in the paper, the iterations of LSMR grow with the hidden size.
     let constants = Constants { iterations: hidden.max(rows.shape().inputs), ..Constants::default() };
     let mut times = vec![Vec::new(); PROCEDURES.len()];
     for seed in 0..RUNS {

@@ -41,15 +41,15 @@ fn each_run_is_what_train_gives_with_its_seed() {
 fn a_sweep_varies_the_methods_that_have_its_option() {
     let sandbox = Sandbox::new();
     let result = sandbox.json(
-        "compare iris.csv --methods admm-full,sgd --epochs 5 --runs 2 --sweep gamma=1,10 --sweep word-length=8,float --csv runs.csv",
+        "compare iris.csv --methods admm-full,sgd:momentum=0:as=plain --epochs 5 --runs 2 --sweep gamma=1,10 --sweep word-length=8,float --csv runs.csv",
     );
     let expected = [
         "admm-full:gamma=1:word-length=8",
         "admm-full:gamma=1:word-length=float",
         "admm-full:gamma=10:word-length=8",
         "admm-full:gamma=10:word-length=float",
-        "sgd:word-length=8",
-        "sgd:word-length=float",
+        "plain:word-length=8",
+        "plain:word-length=float",
     ];
     assert_eq!(names(&result), expected);
     let mut digests: Vec<_> =

@@ -21,7 +21,7 @@ Examples:
   gradless compare letter.csv --methods admm,adam --sweep word-length=8,12,16,float --csv runs.csv
   gradless compare iris.csv --methods admm-full,admm-full:solver=direct --sweep hidden=8,8x8 --json")]
 pub struct Arguments {
-    /// The methods, each with any options of its own, such as adam:learning-rate=0.001:tile=32
+    /// The methods, each with any options of its own, such as adam:learning-rate=0.001:as=slow-adam
     #[arg(long, value_name = "NAME,NAME", value_delimiter = ',', conflicts_with = "name")]
     methods: Vec<Choice>,
     /// Runs of each method, with the seeds from --seed upwards

@@ -38,11 +38,11 @@ impl<'a> Group<'a> {
         self.runs.len() - self.scores.count
     }
 
-    /// Its name in a chart: its number in the table, its method and its settings' values.
+    /// Its name in a chart: its number in the table, and its name without those of the options.
     fn label(&self, number: usize) -> String {
-        let values = self.variant.settings.iter().map(|(_, value)| format!(" {value}"));
-        let mut label =
-            format!("{number}. {}{}", self.variant.options.method.name, values.collect::<String>());
+        let parts =
+            self.variant.name.split(':').map(|part| part.split_once('=').map_or(part, |(_, value)| value));
+        let mut label = format!("{number}. {}", parts.collect::<Vec<_>>().join(" "));
         if let Some((end, _)) = label.char_indices().nth(LABEL) {
             label.replace_range(end.., "…");
         }
@@ -71,6 +71,13 @@ pub struct Comparison<'a> {
 
 fn fixed(value: f64, decimals: usize) -> String {
     if value.is_finite() { format!("{value:.decimals$}") } else { "-".into() }
+}
+
+/// A table whose columns line up however long the names in the first are.
+fn by_name(mut grid: Grid) -> String {
+    let width = grid.iter().map(|row| row[0].chars().count()).max().unwrap_or(0);
+    grid.iter_mut().for_each(|row| row[0] = format!("{:width$}", row[0]));
+    aligned(&grid)
 }
 
 impl<'a> Comparison<'a> {
@@ -106,7 +113,11 @@ impl<'a> Comparison<'a> {
             });
             (group.variant.name.clone(), figures)
         };
-        let test = |(first, second, Welch { difference, t, df, p, interval })| json!({ "first": first, "second": second, "difference": difference, "t": t, "df": df, "p": p, "interval": interval });
+        let test = |(first, second, welch): (_, _, Welch)| {
+            let mut test = json!(welch);
+            (test["first"], test["second"]) = (json!(first), json!(second));
+            test
+        };
         let methods: Map<_, _> = self.groups.iter().map(method).collect();
         json!({ "score": self.score, "methods": methods, "tests": self.tests(usize::MAX).map(test).collect::<Value>() })
     }
@@ -143,8 +154,8 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn text(&self) -> String {
-        let tests = self.test_grid().map(|(title, grid)| format!("\n\n{title}\n{}", aligned(&grid)));
-        aligned(&self.summary_grid()) + &tests.unwrap_or_default()
+        let tests = self.test_grid().map(|(title, grid)| format!("\n\n{title}\n{}", by_name(grid)));
+        by_name(self.summary_grid()) + &tests.unwrap_or_default()
     }
 
     /// A run that diverged has no figures.
@@ -158,7 +169,7 @@ impl<'a> Comparison<'a> {
         )?;
         for Group { variant, runs, .. } in &self.groups {
             for (index, run) in runs.iter().enumerate() {
-                let mut line = cells![variant.name, variant.options.method.name];
+                let mut line = cells![inert(&variant.name), variant.options.method.name];
                 line.extend(
                     sweeps.iter().map(|sweep| inert(variant.value_of(&sweep.option).unwrap_or("")).into()),
                 );

@@ -26,8 +26,25 @@ fn setting(text: &str) -> Result<Setting, String> {
 /// A method and the options that only it takes.
 #[derive(Clone, Debug)]
 pub struct Choice {
+    name: String,
     method: MethodName,
     settings: Vec<Setting>,
+}
+
+impl Choice {
+    fn new(method: MethodName) -> Self {
+        Self { name: method.to_string(), method, settings: Vec::new() }
+    }
+
+    /// With one more setting. `as=NAME` is none, and replaces the name so far.
+    fn with(mut self, (option, value): Setting) -> Self {
+        if option == "as" {
+            return Self { name: value, ..self };
+        }
+        self.name += &format!(":{option}={value}");
+        self.settings.push((option, value));
+        self
+    }
 }
 
 impl FromStr for Choice {
@@ -39,7 +56,7 @@ impl FromStr for Choice {
             let names: Vec<_> = MethodName::value_variants().iter().map(MethodName::to_string).collect();
             format!("the methods are {}", names.join(", "))
         })?;
-        Ok(Self { method, settings: parts.map(setting).collect::<Result<_, _>>()? })
+        parts.try_fold(Self::new(method), |choice, part| Ok(choice.with(setting(part)?)))
     }
 }
 
@@ -61,9 +78,9 @@ impl FromStr for Sweep {
 
 /// One of the things compared.
 pub struct Variant {
-    /// The method and its settings, as `--methods` would take them.
+    /// The method and its settings, as `--methods` would take them, unless `as=` named it.
     pub name: String,
-    pub settings: Vec<Setting>,
+    settings: Vec<Setting>,
     pub options: TrainOptions,
 }
 
@@ -74,9 +91,7 @@ impl Variant {
     }
 
     /// Parses the command line again with the settings at its end, where they win.
-    fn new(Choice { method, settings }: Choice) -> Result<Self> {
-        let parts = settings.iter().map(|(option, value)| format!(":{option}={value}"));
-        let name = format!("{method}{}", parts.collect::<String>());
+    fn new(Choice { name, method, settings }: Choice) -> Result<Self> {
         let known = TrainOptions::augment_args(Command::new("train"));
         let mut added = Vec::new();
         for (option, value) in &settings {
@@ -124,7 +139,7 @@ fn lacks(method: MethodName, option: &str) -> bool {
 pub fn expand(arguments: &Arguments) -> Result<Vec<Variant>> {
     let mut choices = arguments.methods.clone();
     if choices.is_empty() {
-        choices.push(Choice { method: arguments.options.method.name, settings: Vec::new() });
+        choices.push(Choice::new(arguments.options.method.name));
     }
     let swept = arguments.sweep.iter().map(|sweep| sweep.option.as_str());
     for option in arguments.options.method.constants.names().chain(swept) {
@@ -136,8 +151,7 @@ pub fn expand(arguments: &Arguments) -> Result<Vec<Variant>> {
             if lacks(choice.method, option) {
                 return vec![choice];
             }
-            let with = |value: &String| [&choice.settings[..], &[(option.clone(), value.clone())]].concat();
-            values.iter().map(|value| Choice { settings: with(value), ..choice }).collect()
+            values.iter().map(|value| choice.clone().with((option.clone(), value.clone()))).collect()
         };
         choices = choices.into_iter().flat_map(vary).take(MOST + 1).collect();
     }
