@@ -2,7 +2,7 @@
 // while `system` solves three equations; `system` is reset in mid-solve, and is asked again.
 //
 //   gradless verilog --core lsmr --name fit --lanes 4 --max-rows 16 --max-cols 2
-//   gradless verilog --core lsmr --name system --lanes 8 --max-rows 4 --max-cols 4
+//   gradless verilog --core lsmr --name system --lanes 4 --max-rows 4 --max-cols 4
 //   iverilog -o example example.v fit.v system.v && vvp example
 
 // Sends one request after every reset, and keeps the response.
@@ -92,7 +92,7 @@ module example;
     initial begin
         @(negedge clock) resetn = 2'b11;
         wait (s_valid[1] && s_ready[1] && s_last[1]);
-        repeat (1500) @(negedge clock);
+        repeat (500) @(negedge clock);
         if (done[1]) $fatal(1, "FAIL: the reset came too late");
         resetn[1] = 0;
         @(negedge clock) resetn[1] = 1;

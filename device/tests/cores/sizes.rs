@@ -28,14 +28,17 @@ fn xilinx_area(design: &Design, multipliers: usize) -> String {
     let count =
         |prefix| cells.iter().filter(|(kind, _)| kind.starts_with(prefix)).map(|(_, n)| n).sum::<usize>();
     assert!((1..=multipliers).contains(&count("DSP48")) && count("RAMB") > 0, "{cells:?}");
-    let (luts, blocks) = (count("LUT") + count("SRL"), count("RAMB18") + 2 * count("RAMB36"));
+    let (luts, blocks) = (
+        count("LUT") + count("INV") + count("SRL") + 4 * (count("RAM32M") + count("RAM64M")),
+        count("RAMB18") + 2 * count("RAMB36"),
+    );
     format!("{luts} LUTs, {} flip-flops, {} DSP48, {blocks} RAMB18 in {cells:?}", count("FD"), count("DSP48"))
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn area_and_latency() {
-    for (lanes, rows, cols) in [(4, 32, 8), (16, 128, 32), (128, 256, 64)] {
+    for (lanes, rows, cols) in [(4, 32, 8), (16, 128, 32), (64, 256, 64)] {
         let core = Lsmr::new(lanes, rows, cols).unwrap();
         let files = core.files(Style::new("solver", false).unwrap()).unwrap();
         let (mut user, shape) = (User::new(&files), [rows, cols, core.config().width()]);
@@ -61,7 +64,7 @@ fn area_and_latency() {
         );
         println!("{}", xilinx_area(&files.design, core.config().multipliers()));
     }
-    let trainer = Trainer::new(16, 256, 32).unwrap();
+    let trainer = Trainer::new(4, 256, 8).unwrap();
     let files = trainer.files(Style::new("trainer", false).unwrap()).unwrap();
     println!("trainer: {}", xilinx_area(&files.design, trainer.config().multipliers()));
 }

@@ -1,11 +1,13 @@
 //! Cores for other people's designs. docs/ip-core.md gives their ports and packets.
 
+mod events;
 mod lsmr;
 mod packaging;
 mod player;
 mod requests;
 mod responses;
 
+pub use events::for_event_simulators;
 pub use lsmr::{LsmrCore, Script};
 pub use packaging::{for_vendor, with_axis_ports};
 
