@@ -65,16 +65,15 @@ impl Recording {
         Self { program: builder.program(), ids: resident.ids(), bound, solve }
     }
 
-    /// The core of these sizes, if everything stays on the chip and each matrix lies in one piece.
+    /// The core of these sizes, if everything stays on the chip and each panel lies in one piece.
     fn compile(&self, config: Config) -> Option<(Script, [u64; 2])> {
         let Self { program, ids, bound, solve } = self;
         let plan = Plan::new(program, &config.checked().ok()?).ok()?;
         let boot = plan.setup_commands().ok()?;
         let whole = |slot| <&[Panel; 1]>::try_from(plan.panels(slot)).ok().map(|[panel]| panel);
-        let (shape, matrix) = (program.matrix(ids.a), plan.panels(Slot::Matrix(ids.a)));
-        let in_line = |(index, panel): (usize, &Panel)| {
-            panel.rows.len() == shape.rows && panel.address == matrix[0].address + index * shape.rows
-        };
+        let shape = program.matrix(ids.a);
+        let panels = [ids.a, solve.rhs].into_iter().flat_map(|id| plan.panels(Slot::Matrix(id)));
+        let panels = panels.map(|panel| (panel.rows.len() == shape.rows).then_some(panel.address));
         let results = [Slot::Scalars(solve.unit), Slot::Scalars(solve.progress), Slot::Matrix(solve.x)];
         let reads: Option<Vec<_>> =
             results.into_iter().map(|slot| Some(whole(slot)?.read_command())).collect();
@@ -82,8 +81,7 @@ impl Recording {
             config,
             rows: shape.rows,
             cols: shape.cols,
-            matrix: matrix.iter().enumerate().all(in_line).then_some(matrix.first()?.address)?,
-            sides: whole(Slot::Matrix(solve.rhs))?.address,
+            panels: panels.collect::<Option<_>>()?,
             damp: whole(Slot::Scalars(ids.damp_squared))?.address,
             boot,
             start: [*bound, solve.start].map(|routine| plan.run_commands(routine)).concat(),

@@ -1,4 +1,4 @@
-//! The table in docs/ip-core.md.
+//! Cores of many sizes, and the table in docs/ip-core.md.
 
 use crate::rig::*;
 use gradless_device::ip::{Lsmr, Style, Trainer};
@@ -32,7 +32,16 @@ fn xilinx_area(design: &Design, multipliers: usize) -> String {
         count("LUT") + count("INV") + count("SRL") + 4 * (count("RAM32M") + count("RAM64M")),
         count("RAMB18") + 2 * count("RAMB36"),
     );
-    format!("{luts} LUTs, {} flip-flops, {} DSP48, {blocks} RAMB18 in {cells:?}", count("FD"), count("DSP48"))
+    format!("{luts} LUTs, {} flip-flops, {} DSP48, {blocks} RAMB18", count("FD"), count("DSP48"))
+}
+
+#[test]
+fn there_is_a_core_for_any_number_of_panels() {
+    for (lanes, width) in [(4, 2), (16, 4), (128, 16)] {
+        for (rows, cols) in [(1, 1), (9, width + 1), (3, 2 * width + 1)] {
+            assert!(Lsmr::new(lanes, rows, cols).is_ok(), "{lanes} lanes, {rows} x {cols}");
+        }
+    }
 }
 
 #[test]

@@ -13,10 +13,8 @@ pub struct Script {
     pub config: Config,
     pub rows: usize,
     pub cols: usize,
-    /// The first line of A, whose panels follow each other.
-    pub matrix: usize,
-    /// The first line of the right-hand sides, which are one panel.
-    pub sides: usize,
+    /// The first line of each panel of A, and then of the right-hand sides, which are one panel.
+    pub panels: Vec<usize>,
     /// The scalar that holds the squared damping.
     pub damp: usize,
     /// The commands that follow a reset.

@@ -2,8 +2,10 @@
 
 use super::{Order, Script, Status};
 use crate::isa::Opcode;
+use crate::parts::block;
 use crate::prelude::*;
 use crate::setting::{Setting, constant};
+use rust_hdl_widgets::ramrom::rom::ROM;
 
 type Count = Bits<16>;
 
@@ -33,7 +35,7 @@ enum Target {
 /// Writes every line of the largest problem, with zeros where the request has no entry.
 ///
 /// Whatever a packet holds, it is read up to its `last` and gives one order.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock)]
 pub struct Requests {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -61,16 +63,16 @@ pub struct Requests {
     words_left: DFF<Bits<4>>,
     header: DFF<Word>,
     takes: Signal<Local, Bit>,
+    /// By `panels_left`, the header that writes the first line of the next panel.
+    next_panel: ROM<Word, 16>,
     max_rows: Setting<Count>,
     max_cols: Setting<Count>,
     max_sides: Setting<Bits<8>>,
     panels: Setting<Count>,
-    panel_lines: Setting<Word>,
     line_words: Setting<Bits<4>>,
     damp_header: Setting<Word>,
     damp_argument: Setting<Word>,
     matrix_header: Setting<Word>,
-    sides_header: Setting<Word>,
     line_argument: Setting<Word>,
 }
 
@@ -79,21 +81,22 @@ impl Requests {
         let width = script.config.width();
         let line = |address| Opcode::WriteLines.command(address, width / 2, width / 2 - 1);
         let [damp_header, damp_argument] = Opcode::WriteScalars.command(script.damp, 1, 0);
-        let [matrix_header, line_argument] = line(script.matrix);
-        Self {
+        let [matrix_header, line_argument] = line(script.panels[0]);
+        let headers = script.panels[1..].iter().rev().map(|&address| bits(line(address)[0].into()));
+        block!(
+            next_panel: ROM::new((1..).map(bits).zip(headers).collect()),
             max_rows: constant(script.rows as u64),
             max_cols: constant(script.cols as u64),
             max_sides: constant(width as u64),
-            panels: constant(script.cols.div_ceil(width) as u64),
-            panel_lines: constant(script.rows as u64),
+            panels: constant(script.panels.len() as u64 - 1),
             line_words: constant(width as u64 / 2),
             damp_header: constant(damp_header),
             damp_argument: constant(damp_argument),
             matrix_header: constant(matrix_header),
-            sides_header: constant(line(script.sides)[0]),
-            line_argument: constant(line_argument),
-            ..Self::default()
-        }
+            line_argument: constant(line_argument);
+            clock, reset, packets, commands, order, ordered, answered, phase, target, request, rows, keep,
+            loaded, sound, ended, row, given, panels_left, entries_left, words_left, header, takes
+        )
     }
 }
 
@@ -105,6 +108,7 @@ impl Logic for Requests {
         self.order.next = self.request.q.val();
         self.ordered.next = self.phase.q.val() == Phase::Ordered;
         self.takes.next = self.entries_left.q.val().any() && !self.ended.q.val();
+        self.next_panel.address.next = self.panels_left.q.val();
         self.packets.ready.next = false;
         self.commands.valid.next = false;
         self.commands.data.next = 0.into();
@@ -202,13 +206,12 @@ impl Logic for Requests {
             }
             Phase::NextLine => {
                 self.panels_left.d.next = self.panels_left.q.val() - 1;
-                self.header.d.next = self.header.q.val() + self.panel_lines.val();
+                self.header.d.next = self.next_panel.data.val() + bit_cast::<32, 16>(self.row.q.val());
                 self.phase.d.next = Phase::Header;
                 if self.target.q.val() != Target::Matrix {
                     self.phase.d.next = Phase::NextRow;
                 } else if self.panels_left.q.val() == 1 {
                     self.target.d.next = Target::Sides;
-                    self.header.d.next = self.sides_header.val() + bit_cast::<32, 16>(self.row.q.val());
                     if self.given.q.val() {
                         self.entries_left.d.next = bit_cast::<16, 8>(self.request.q.val().sides);
                     }

@@ -17,7 +17,7 @@ use super::board::{board_parser, usual_bitstream};
 Examples:
   gradless flash --board ulx3s
   gradless flash --board ecpix5 lab.bit --persist
-  gradless flash --board ecpix5 -- --ftdi-serial FT4X2K1")]
+  gradless flash --board ecpix5 -- --cable ft4232    # revision 3 of the board")]
 pub struct Arguments {
     /// What `gradless synth` wrote [default: gradless-BOARD.bit]
     bitstream: Option<PathBuf>,
