@@ -35,15 +35,14 @@ pub struct Cost {
 }
 
 impl Cost {
-    /// `inputs` are the homes that the host writes before each run.
-    pub(super) fn of<'p>(
-        moves: &[Move],
-        inputs: impl Iterator<Item = &'p Panel>,
-        program_resident: bool,
-    ) -> Self {
+    /// `inputs` are the homes that the host writes before each run. The first `staying` segments are
+    /// on the chip already.
+    pub(super) fn of<'p>(moves: &[Move], inputs: impl Iterator<Item = &'p Panel>, staying: usize) -> Self {
+        let program_resident = moves.iter().filter_map(Move::slots).count() <= staying;
+        let mut stays = (0..).map(|segment| segment < staying);
         let mut cost = Self { data_resident: true, program_resident, ..Self::default() };
         let (mut commands, mut sent, mut received) = (0, 0, 0);
-        // Only a last segment that is on chip already overlaps the next run's inputs.
+        // Only a last segment overlaps the next run's inputs.
         let mut last = None;
         for step in moves {
             last = None;
@@ -53,8 +52,10 @@ impl Cost {
                     cost.slots += draft.slots;
                     cost.multiplications += draft.multiplications;
                     cost.busy = std::array::from_fn(|unit| cost.busy[unit] + draft.busy[unit]);
-                    commands += if program_resident { 1 } else { 2 };
-                    sent += if program_resident { 0 } else { 2 * draft.slots as u64 };
+                    commands += 1;
+                    if stays.next() == Some(false) {
+                        (commands, sent) = (commands + 1, sent + 2 * draft.slots as u64);
+                    }
                     last = Some(draft);
                 }
                 Move::Step(Step::Load(panel)) => {

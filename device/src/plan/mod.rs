@@ -9,6 +9,7 @@ mod lower;
 mod order;
 mod place;
 mod search;
+mod slots;
 mod step;
 mod tables;
 mod task;

@@ -9,6 +9,7 @@ use super::layout::{ArrayId, BlockId, Layout, Memory, Purpose};
 use super::lower::{Lowered, lower, recomputing};
 use super::order::{Graph, Lead};
 use super::place::{Move, Placer, neighbours};
+use super::slots::{address_segments, staying};
 use super::step::{Panel, Step};
 use super::task::{Cycle, Task};
 use super::{Plan, Routine};
@@ -188,7 +189,8 @@ impl<'c> Search<'c> {
     }
 
     fn attempt(&self, residents: &[ArrayId], spare: usize, orders: &[Vec<usize>]) -> Option<Attempt<'_>> {
-        let mut placer = Placer::new(self.config, &self.layout, &self.neighbours);
+        let total_slots = self.routines.iter().flatten().map(Task::slots).sum();
+        let mut placer = Placer::new(self.config, &self.layout, &self.neighbours, total_slots);
         let mut homes = vec![Vec::new(); self.layout.arrays.len()];
         for &array in residents {
             for block in self.layout.arrays[array].blocks.clone() {
@@ -198,42 +200,37 @@ impl<'c> Search<'c> {
         placer.set_aside(spare)?;
         let placed = self.routines.iter().zip(orders).map(|(tasks, order)| placer.routine(tasks, order));
         let placed: Vec<_> = placed.collect::<Option<_>>()?;
-        let slots =
-            placed.iter().flatten().map(|step| if let Move::Run(draft) = step { draft.slots } else { 0 });
-        let program_resident = slots.sum::<usize>() <= self.config.slots;
+        let lengths: Vec<_> = placed.iter().flatten().filter_map(Move::slots).collect();
+        let mut staying = staying(self.config.slots, &lengths);
         let routines = placed.into_iter().enumerate().map(|(routine, moves)| {
-            let cost = Cost::of(&moves, self.inputs(routine).flat_map(|id| &homes[id]), program_resident);
+            let cost = Cost::of(&moves, self.inputs(routine).flat_map(|id| &homes[id]), staying);
+            staying = staying.saturating_sub(moves.iter().filter_map(Move::slots).count());
             (moves, cost)
         });
         Some(Attempt { routines: routines.collect(), spare_lines: placer.spare_lines(), homes })
     }
 
-    /// Encodes the segments, and gives each the next stretch of program memory.
+    /// Encodes the segments, and gives each its stretch of program memory.
     fn finish(&self, attempt: Attempt) -> Plan {
         // A streamed block may be loaded over lines that no task goes on to touch.
         let spare_lines = if attempt.is_resident() { attempt.spare_lines } else { Vec::new() };
-        let mut address = 0;
-        let mut encode = |step| match step {
+        let encode = |step| match step {
             Move::Step(step) => step,
-            Move::Run(draft) => {
-                let mut segment = draft.assemble(self.config);
-                segment.address =
-                    if address + segment.slots().len() <= self.config.slots { address } else { 0 };
-                address = segment.slots().end;
-                Step::Run(segment)
-            }
+            Move::Run(draft) => Step::Run(draft.assemble(self.config)),
         };
         let routines = attempt.routines.into_iter().enumerate().map(|(routine, (moves, cost))| Routine {
-            steps: moves.into_iter().map(&mut encode).collect(),
+            steps: moves.into_iter().map(encode).collect(),
             uses: self.uses[routine].clone(),
             changes: lasting_arrays(&self.layout, &self.routines[routine], true),
             cost,
         });
+        let mut routines: Vec<_> = routines.collect();
+        address_segments(&mut routines, self.config.slots);
         Plan {
             config: *self.config,
             matrices: self.matrices,
             arrays: self.layout.arrays.clone(),
-            routines: routines.collect(),
+            routines,
             spare_lines,
             homes: attempt.homes,
         }

@@ -56,7 +56,7 @@ struct Estimate {
     clock_mhz: u32,
     on_chip: bool,
     program_on_chip: bool,
-    /// The largest smaller tile, by halving, with which the network stays on the chip.
+    /// The largest smaller tile, by halving, with which the network stays on the chip and sends less.
     tile_that_fits: Option<usize>,
     cycles_per_row: f64,
     bytes_per_row: f64,
@@ -104,6 +104,9 @@ impl Arguments {
         let weights: usize = widths.windows(2).map(|pair| pair[0] * pair[1]).sum();
         let might_fit = !cost.data_resident && weights < config.lines() * config.width();
         let mut halvings = (1..).map(|times| tile >> times).take_while(|&rows| might_fit && rows >= 64);
+        let bytes_per_row = |cost: Cost, rows| (cost.bytes_sent + cost.bytes_received) as f64 / rows as f64;
+        let helps =
+            |other: Cost, rows| other.data_resident && bytes_per_row(other, rows) < bytes_per_row(cost, tile);
         let serial = |baud| (format!("serial, {baud} baud"), Serial::bytes_per_second_at(baud));
         let mut links = vec![serial(DEFAULT_BAUD)];
         links.extend((board.max_baud > DEFAULT_BAUD).then(|| serial(board.max_baud)));
@@ -119,9 +122,9 @@ impl Arguments {
             clock_mhz: board.clock_mhz,
             on_chip: cost.data_resident,
             program_on_chip: cost.program_resident,
-            tile_that_fits: halvings.find(|&rows| cost_of(rows).is_ok_and(|cost| cost.data_resident)),
+            tile_that_fits: halvings.find(|&rows| cost_of(rows).is_ok_and(|other| helps(other, rows))),
             cycles_per_row: cost.cycles as f64 / tile as f64,
-            bytes_per_row: (cost.bytes_sent + cost.bytes_received) as f64 / tile as f64,
+            bytes_per_row: bytes_per_row(cost, tile),
             utilisation: cost.multiplications as f64 / (config.lanes as u64 * cost.cycles) as f64,
             links: links.into_iter().map(over).collect(),
         })
@@ -136,7 +139,7 @@ impl Estimate {
             match (self.on_chip, self.program_on_chip) {
                 (true, true) => "The network stays on the chip: the host sends only rows.",
                 (true, false) => {
-                    "The network stays on the chip, but the host sends each step's instructions."
+                    "The network stays on the chip, but the host sends some instructions for each step."
                 }
                 (false, _) => {
                     "The network does not stay on the chip: the host streams blocks of its matrices."

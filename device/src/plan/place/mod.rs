@@ -15,6 +15,7 @@ use gradless_hdl::Config;
 
 use super::layout::{BlockId, Layout, Memory, Purpose, Span, pieces};
 use super::lower::Lowered;
+use super::slots::segment_room;
 use super::step::{Panel, Step};
 use super::task::{Cycle, Task, Work};
 use allocate::Wish;
@@ -29,6 +30,13 @@ const MAX_NEIGHBOURS: usize = 128;
 pub(super) enum Move<'a> {
     Step(Step),
     Run(Draft<'a>),
+}
+
+impl Move<'_> {
+    /// The slots of a segment.
+    pub fn slots(&self) -> Option<usize> {
+        if let Self::Run(draft) = self { Some(draft.slots) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,6 +62,9 @@ pub(super) struct Placer<'a> {
     moves: Vec<Move<'a>>,
     /// The position of the task in hand.
     now: usize,
+    /// The slots of all tasks, and those of the closed segments.
+    total_slots: usize,
+    used_slots: usize,
 }
 
 /// Which blocks should not share a page.
@@ -71,7 +82,12 @@ pub(super) fn neighbours(lowered: &Lowered) -> Vec<Vec<(BlockId, usize)>> {
 }
 
 impl<'a> Placer<'a> {
-    pub fn new(config: &'a Config, layout: &'a Layout, neighbours: &'a [Vec<(BlockId, usize)>]) -> Self {
+    pub fn new(
+        config: &'a Config,
+        layout: &'a Layout,
+        neighbours: &'a [Vec<(BlockId, usize)>],
+        total_slots: usize,
+    ) -> Self {
         Self {
             config,
             layout,
@@ -84,6 +100,8 @@ impl<'a> Placer<'a> {
             schedule: Schedule::new(config),
             moves: Vec::new(),
             now: 0,
+            total_slots,
+            used_slots: 0,
         }
     }
 
@@ -185,7 +203,8 @@ impl<'a> Placer<'a> {
     }
 
     fn add(&mut self, task: Cow<'a, Task>, addresses: Vec<usize>, from: Cycle) {
-        if !self.schedule.has_room(&task) {
+        if !self.schedule.has_room(&task, segment_room(self.config.slots, self.total_slots, self.used_slots))
+        {
             self.close();
         }
         self.schedule.add(task, addresses, from);
@@ -325,6 +344,7 @@ impl<'a> Placer<'a> {
 
     fn close(&mut self) {
         if let Some(draft) = self.schedule.close() {
+            self.used_slots += draft.slots;
             self.moves.push(Move::Run(draft));
             self.spaces.iter_mut().for_each(Space::coalesce);
         }

@@ -160,12 +160,12 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Whether the open segment can take a task.
-    pub fn has_room(&self, task: &Task) -> bool {
+    /// Whether the open segment can take a task and stay within `slots`.
+    pub fn has_room(&self, task: &Task, slots: usize) -> bool {
         // A pause that outlasts its field takes another slot.
         let pauses =
             (self.draft.cycles.end.max(self.opened) - self.opened + task.cycles()) as usize / MAX_PAUSE + 2;
-        self.draft.slots + task.slots() + pauses <= self.config.slots
+        self.draft.slots + task.slots() + pauses <= slots
     }
 
     /// Adds a task that can start no earlier than `from`.
