@@ -35,7 +35,7 @@ pub struct ReadOptions {
     /// File that holds the targets of DATA, one row each
     #[arg(long, value_name = "FILE")]
     pub labels: Option<PathBuf>,
-    /// Memory for rows, such as 100MB; past it they stream from a temporary file [default: 500MB]
+    /// Memory for rows, such as 100MB; past it they stream from a temporary file [default: 400MB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub memory: Option<u64>,
     /// A tighter limit on the memory for the cells as read, before they are encoded.
@@ -46,7 +46,7 @@ pub struct ReadOptions {
 impl ReadOptions {
     /// The bytes that rows may take in memory.
     pub fn budget(&self) -> u64 {
-        self.memory.unwrap_or(500_000_000)
+        self.memory.unwrap_or(400_000_000)
     }
 
     /// The bytes that a table's cells may take. Half the budget is for their encoded form.

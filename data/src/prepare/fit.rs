@@ -2,7 +2,9 @@
 
 use super::scale::{Bulk, Fences, mean_and_deviation, shared_range};
 use super::survey::{SAMPLE_ROWS, Survey, sample};
-use super::typing::{NOT_A_NUMBER, categories, has_stray_text, has_units, is_identifier, is_text};
+use super::typing::{
+    NOT_A_NUMBER, categories, has_stray_text, has_units, is_identifier, is_text, names_identifier,
+};
 use super::{Column, Goal, Levels, Preprocessing, Reason, Scaled, Target, Treatment};
 use crate::Task;
 use crate::error::{Result, bail, counted, list, quote};
@@ -61,11 +63,12 @@ impl Fit<'_> {
                     (&self.rows.table.schema.source, quote(&self.rows.table.names()[column]));
                 bail!("{source}: column {name} has more than the limit of {MAX_CATEGORIES} categories");
             }
-            if !forced && has_stray_text(&self.surveys[column], &levels) {
+            let holds_codes = forced || names_identifier(&self.rows.table.names()[column]);
+            if !holds_codes && has_stray_text(&self.surveys[column], &levels) {
                 let problem = format!("{NOT_A_NUMBER}, or give the column to --categorical or --ignore");
                 return Err(self.rows.first_fault(column, is_text, &problem));
             }
-            if !forced && has_units(&levels) {
+            if !holds_codes && has_units(&levels) {
                 let problem = "is a number with a unit; remove the units, or give the column to --categorical or --ignore";
                 return Err(self.rows.first_fault(column, is_text, problem));
             }
@@ -224,7 +227,8 @@ impl Preprocessing {
             let number = || {
                 let (centre, deviation) = moments[column];
                 let scale = deviation.max(bulks[column].map_or(0.0, |bulk| bulk.least_scale()));
-                Treatment::Number { centre, gain: ONE / scale, missing_flag: fit.surveys[column].missing > 0 }
+                // A flag that one row raises, like a category seen once, can only be memorised.
+                Treatment::Number { centre, gain: ONE / scale, missing_flag: fit.surveys[column].missing > 1 }
             };
             Column { name: names[column].clone(), treatment: treatment.unwrap_or_else(number) }
         };

@@ -56,12 +56,10 @@ impl Levels {
         }
         // For each key, its count and a row that has it.
         let mut keyed = vec![(0u32, 0u32); block.keys(column)];
-        for row in 0..block.rows() {
-            match block.key(row, column) {
-                Some(key) => keyed[key] = (keyed[key].0 + 1, row as u32),
-                None => self.add(block.cell(row, column), 1, limit),
-            }
-        }
+        block.for_each_key(column, |row, key| match key {
+            Some(key) => keyed[key] = (keyed[key].0 + 1, row as u32),
+            None => self.add(block.cell(row, column), 1, limit),
+        });
         for (count, row) in keyed.into_iter().filter(|&(count, _)| count > 0) {
             self.add(block.cell(row as usize, column), count as usize, limit);
         }

@@ -79,12 +79,17 @@ impl RowFile {
         let targets = resized(&mut data.targets, numbers.len() * (length - width));
         let mut places = data.inputs.chunks_exact_mut(width).zip(targets.chunks_exact_mut(length - width));
         let runs = numbers.chunk_by(|&a, &b| a < b && b - a <= NEAR);
-        for run in runs.flat_map(|run| run.chunks(LONGEST_READ.div_ceil(length))) {
-            let (first, last) = (run[0] as usize, run[run.len() - 1] as usize);
-            self.buffer.resize((last + 1 - first) * length, 0);
-            self.spill.read((2 * first * length) as u64, bytemuck::cast_slice_mut(&mut self.buffer))?;
+        let runs: Vec<_> = runs.flat_map(|run| run.chunks(LONGEST_READ.div_ceil(length))).collect();
+        let words_in = |run: &[u32]| run[0] as usize * length..(run[run.len() - 1] as usize + 1) * length;
+        for words in runs.iter().map(|run| words_in(run)) {
+            self.spill.expect(2 * words.start as u64, 2 * words.len() as u64);
+        }
+        for run in runs {
+            let words = words_in(run);
+            self.buffer.resize(words.len(), 0);
+            self.spill.read(2 * words.start as u64, bytemuck::cast_slice_mut(&mut self.buffer))?;
             for (&number, (inputs, targets)) in run.iter().zip(&mut places) {
-                let row = &self.buffer[(number as usize - first) * length..][..length];
+                let row = &self.buffer[(number - run[0]) as usize * length..][..length];
                 inputs.copy_from_slice(&row[..width]);
                 targets.copy_from_slice(&row[width..]);
             }

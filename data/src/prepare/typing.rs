@@ -30,12 +30,19 @@ pub fn has_stray_text(survey: &Survey, levels: &Levels) -> bool {
     }
 }
 
-/// Whether a column is measurements with their unit, such as `5.1 cm`, too many for categories.
+/// The unit of a measurement such as `5.1 cm`. Times, dates, addresses and file names have none.
+fn unit(text: &str) -> Option<&str> {
+    let unsigned = text.strip_prefix('-').unwrap_or(text);
+    let (number, unit) =
+        unsigned.split_at(unsigned.find(|c: char| !c.is_ascii_digit() && !".,".contains(c))?);
+    let is_word = !unit.contains(|c: char| c.is_ascii_digit() || "-_@".contains(c));
+    (number.ends_with(|c: char| c.is_ascii_digit()) && is_word).then_some(unit)
+}
+
+/// Whether a column is measurements with their unit, too many for categories.
 pub fn has_units(levels: &Levels) -> bool {
-    let is_numeral = |c: char| c.is_ascii_digit() || ".,-".contains(c);
-    let units: foldhash::HashSet<_> =
-        levels.texts().map(|(text, _)| text.trim_start_matches(is_numeral)).collect();
-    levels.texts().len() > 20 && units.len() == 1 && !units.contains("")
+    let units: foldhash::HashSet<_> = levels.texts().map(|(text, _)| unit(text)).collect();
+    levels.texts().len() > 20 && units.len() == 1 && !units.contains(&None)
 }
 
 /// The treatment of a column of text. Unless `forced`, text that seldom repeats is left out.

@@ -6,7 +6,7 @@ use super::{Request, Sink, numbered};
 use crate::Decimal;
 use crate::error::{Result, bail, quote};
 use crate::limits::MAX_COLUMNS;
-use crate::table::{BLOCK_CELLS, Block, Builder, Origin, Spill};
+use crate::table::{BLOCK_CELLS, Block, Builder, Cells, Origin, Spill};
 use std::io::Read;
 
 /// The longest text element, in bytes.
@@ -117,9 +117,18 @@ impl Layout {
         Ok(padded.trim_end_matches('\0').into())
     }
 
-    fn block(&self, elements: Vec<u8>, width: usize, lines: Vec<u64>, request: &Request) -> Result<Block> {
-        if matches!((self.kind, self.size), (b'u' | b'b', 1)) && request.options.missing.is_empty() {
-            return Ok(Block::of_bytes(elements, width, lines));
+    fn block(&self, elements: &[u8], width: usize, lines: Vec<u64>, request: &Request) -> Result<Block> {
+        match (self.kind, self.size) {
+            _ if !request.options.missing.is_empty() => {}
+            (b'u' | b'b', 1) => return Ok(Block::plain(Cells::Bytes(elements.into()), width, lines)),
+            (b'f', 4) if !self.big_endian => {
+                let singles: Vec<_> =
+                    elements.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+                if singles.iter().fold(true, |all, x| all & x.is_finite()) {
+                    return Ok(Block::plain(Cells::Singles(singles), width, lines));
+                }
+            }
+            _ => {}
         }
         let spelling = Spelling::new(Decimal::Point, &request.options.missing);
         let mut builder = Builder::new(width, request.exact, lines.len());
@@ -181,14 +190,15 @@ pub fn read(layout: &Layout, mut source: Source, request: &Request, sink: &mut S
     let spill =
         layout.column_major.then(|| spool(&mut source, rows.saturating_mul(row_bytes))).transpose()?;
     let step = (BLOCK_CELLS / width / layout.size.div_ceil(8)).clamp(1, 1 << 15);
+    let mut elements = Vec::new();
     for first in (0..rows).step_by(step) {
         let lines: Vec<_> = (first..rows).take(step).map(|row| row as u64 + 1).collect();
-        let mut elements = vec![0; lines.len() * row_bytes];
+        elements.resize(lines.len() * row_bytes, 0);
         match &spill {
             Some(spill) => layout.transpose(spill, first, width, &mut elements)?,
             None => source.read_exact(&mut elements)?,
         }
-        sink.push(layout.block(elements, width, lines, request)?)?;
+        sink.push(layout.block(&elements, width, lines, request)?)?;
     }
     // Reading to the end also makes gzip check its checksum.
     if source.read(&mut [0])? > 0 {

@@ -13,6 +13,10 @@ const DELIMITERS: [u8; 5] = *b"\t;|, ";
 const SAMPLE_ROWS: usize = 100;
 const SAMPLE_CELLS: usize = 4_000;
 
+fn is_number(cell: &str) -> bool {
+    number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some()
+}
+
 /// A row near the top of the file.
 pub struct Record {
     /// Where it starts.
@@ -70,10 +74,17 @@ impl Sample {
 
     /// The share of the cells that are numbers.
     pub fn numeric(&self) -> f64 {
-        let is_number =
-            |cell: &&String| number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some();
-        let numbers = self.regular().flat_map(|record| &record.cells).filter(is_number).count();
+        let numbers = self.regular().flat_map(|record| &record.cells).filter(|cell| is_number(cell)).count();
         numbers as f64 / (self.regular().count() * self.width) as f64
+    }
+
+    /// Whether most rows hold a word with a delimiter in it, as `555 0134,7,yes` does between blanks.
+    fn leaves_delimiters(&self) -> bool {
+        let is_unsplit = |cell: &String| {
+            !cell.contains(' ') && cell.bytes().any(|byte| DELIMITERS.contains(&byte)) && !is_number(cell)
+        };
+        2 * self.regular().filter(|record| record.cells.iter().any(is_unsplit)).count()
+            > self.regular().count()
     }
 
     /// How well the delimiter fits: it should give rows of one width, and cells that are numbers.
@@ -81,7 +92,7 @@ impl Sample {
         let (rows, numeric) = (self.regular().count() as f64, self.numeric());
         match self.delimiter {
             // Blanks also part words, so they need more evidence.
-            b' ' if numeric < 0.5 => 0.0,
+            b' ' if numeric < 0.5 || self.leaves_delimiters() => 0.0,
             b' ' => rows / self.records.len() as f64 + numeric / 2.0 - 0.1,
             _ => rows / self.records.len() as f64 + numeric / 2.0,
         }

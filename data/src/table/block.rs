@@ -21,7 +21,7 @@ const PAYLOAD: u32 = 0x003f_ffff;
 /// Magnitudes that are rounded to `f32`. Larger ones, such as timestamps, keep all their digits.
 pub const SINGLE_RANGE: std::ops::Range<f64> = 1e-30..65_536.0;
 
-/// Whole numbers below this have a [`Block::key`].
+/// Whole numbers below this have a [key](Block::for_each_key).
 const KEYED_NUMBERS: usize = 256;
 
 /// One cell of a table.
@@ -100,9 +100,9 @@ pub struct Block {
 }
 
 impl Block {
-    /// A block of unsigned bytes, which stay bytes.
-    pub fn of_bytes(bytes: Vec<u8>, width: usize, lines: Vec<u64>) -> Self {
-        Self { width, cells: Cells::Bytes(bytes), lines, boxed: vec![false; width], ..Self::default() }
+    /// A block of bytes or of finite numbers.
+    pub fn plain(cells: Cells, width: usize, lines: Vec<u64>) -> Self {
+        Self { width, cells, lines, boxed: vec![false; width], ..Self::default() }
     }
 
     pub fn rows(&self) -> usize {
@@ -159,18 +159,28 @@ impl Block {
         }
     }
 
-    /// A small number that equal cells of a column share, for texts and small whole numbers.
-    /// It lets work on classes and categories be done once a value instead of once a row.
+    /// Calls `visit` with each row and the key of its cell in `column`: a small number that equal
+    /// cells share, for texts and small whole numbers. It lets work on classes and categories be
+    /// done once a value instead of once a row.
     #[inline]
-    pub fn key(&self, row: usize, column: usize) -> Option<usize> {
-        let (block, column) = self.holder(column);
-        let stored = block.stored(row, column);
-        if stored.is_nan() {
+    pub fn for_each_key(&self, column: usize, mut visit: impl FnMut(usize, Option<usize>)) {
+        let key = |stored: f32| {
             let bits = stored.to_bits();
-            (bits & TEXT != 0).then(|| KEYED_NUMBERS + (bits & PAYLOAD) as usize - 1)
-        } else {
-            (f32::from(stored as u8) == stored).then_some(stored as u8 as usize)
+            match f32::from(stored as u8) == stored {
+                true => Some(stored as u8 as usize),
+                false => (stored.is_nan() && bits & TEXT != 0)
+                    .then(|| KEYED_NUMBERS + (bits & PAYLOAD) as usize - 1),
+            }
+        };
+        let (block, column) = self.holder(column);
+        if column >= block.width {
+            return (0..self.rows()).for_each(|row| visit(row, key(0.0)));
         }
+        with_cells!(block, cells => {
+            for (row, cells) in cells.chunks_exact(block.width).enumerate() {
+                visit(row, key(Into::<f32>::into(cells[column])));
+            }
+        });
     }
 
     /// A bound on the keys of `column`.
@@ -186,10 +196,10 @@ impl Block {
         mut visit: impl FnMut(usize, T),
     ) {
         let mut known = vec![None; self.keys(column)];
-        for row in 0..self.rows() {
+        self.for_each_key(column, |row, key| {
             let find = || meaning(self.cell(row, column));
-            visit(row, self.key(row, column).map_or_else(find, |key| *known[key].get_or_insert_with(find)));
-        }
+            visit(row, key.map_or_else(find, |key| *known[key].get_or_insert_with(find)));
+        });
     }
 
     /// A block of the given rows.
@@ -201,7 +211,9 @@ impl Block {
         }
         let lines = gather(&self.lines, 1, rows);
         let mut block = match &self.cells {
-            Cells::Bytes(cells) => Self::of_bytes(gather(cells, self.width, rows), self.width, lines),
+            Cells::Bytes(cells) => {
+                Self::plain(Cells::Bytes(gather(cells, self.width, rows)), self.width, lines)
+            }
             Cells::Singles(cells) if self.doubles.is_empty() && self.spans.is_empty() => Self {
                 width: self.width,
                 cells: Cells::Singles(gather(cells, self.width, rows)),

@@ -39,6 +39,13 @@ impl Table {
             return Ok((self, test));
         }
         let rows = Rows::with_targets(&self, &goal.targets, goal.task)?;
+        if rows.len() == 0 {
+            bail!(
+                "{}: no row has a value for the target, column {}",
+                self.schema.source,
+                self.list(&goal.targets)
+            );
+        }
         let (classes, sizes): (Vec<_>, Vec<_>) = match goal.task {
             Task::Classify => Levels::of_classes(&rows, goal)?.into_iter().unzip(),
             Task::Regress => (Vec::new(), vec![rows.len()]),

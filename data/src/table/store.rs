@@ -45,6 +45,13 @@ impl Spill {
         self.file.read_exact_at(bytes, offset).map_err(spill_error)
     }
 
+    /// Lets the disk start on bytes that will soon be read, so that many reads are in flight at once.
+    pub fn expect(&self, _offset: u64, _length: u64) {
+        #[cfg(target_os = "linux")]
+        let _ =
+            rustix::fs::fadvise(&self.file, _offset, _length.try_into().ok(), rustix::fs::Advice::WillNeed);
+    }
+
     fn read_vec<T: bytemuck::Pod>(&self, offset: u64, length: usize) -> Result<Vec<T>> {
         let mut values = vec![T::zeroed(); length];
         self.read(offset, bytemuck::cast_slice_mut(&mut values))?;

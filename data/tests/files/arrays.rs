@@ -95,3 +95,10 @@ fn damaged_arrays_are_refused() {
         assert_fails(try_learn(idx(&[3, 1], &[1, 2, 3]), &arguments), &format!("has {count} labels"));
     }
 }
+
+#[test]
+fn not_a_number_among_singles_is_a_missing_cell() {
+    let row = |row: u8| [if row % 4 == 3 { f32::NAN } else { row.into() }, (row % 2).into()];
+    let data: Vec<_> = (0..8).flat_map(row).flat_map(f32::to_le_bytes).collect();
+    assert_eq!(learn(npy("<f4", false, "8, 2", &data), "").input(1), [0, 0, 0, 512, 0, 0, 0, 512]);
+}

@@ -164,3 +164,25 @@ fn stored_preprocessing_comes_back_equal_and_is_checked() {
     assert_fails(load(&json.replace("\"zip\"", "\"age\"")).validate(), "listed twice");
     assert_fails(load(&json.replacen("survived", "other", 1)).validate(), "does not match");
 }
+
+#[test]
+fn times_dates_and_names_that_start_with_digits_are_text() {
+    for form in ["N:30", "2024-01-N 00:00:00", "N/01/2024", "N-Jan", "N.jpg", "N_left", "N@example.com"] {
+        let cell = |row: usize| form.replace('N', &(1 + row % 23).to_string());
+        let learnt = learn(table("when,y", 92, |row| format!("{},{}", cell(row), row % 2)), "");
+        assert_eq!(learnt.treatment("when").width(), 23, "{form}");
+    }
+}
+
+#[test]
+fn an_identifier_may_mix_numbers_and_text() {
+    let line =
+        |row| format!("{}{},{},{}", if row % 50 == 7 { "C" } else { "" }, 5_000 + row, row % 7, row % 2);
+    assert_eq!(learn(table("invoice_id,x,y", 200, line), "").treatment("invoice_id").width(), 0);
+}
+
+#[test]
+fn a_single_gap_gets_the_centre_and_no_flag() {
+    let learnt = learn("x,y\n1.5,0\n,1\n2.5,1\n", "");
+    assert_eq!(learnt.dataset.inputs, [-512, 0, 512]);
+}

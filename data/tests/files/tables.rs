@@ -156,3 +156,13 @@ fn quoted_line_ends_survive_being_cut_into_chunks() {
     assert_eq!((learnt.dataset.rows(), learnt.dataset.width), (6_000, 4));
     assert_fails(try_learn(text + "1,2\n", ""), "line 12002 has 2 cells");
 }
+
+#[test]
+fn numbers_between_blanks_in_one_column_do_not_make_blanks_the_delimiter() {
+    let line = |row| format!("+1 555 {} {},{}.5,{}", 100 + row, 2_000 + row, row % 7, ["no", "yes"][row % 2]);
+    let text = table("phone,x,y", 40, line);
+    for text in [text.replace(',', ";"), text.replace(',', ", "), text] {
+        let learnt = learn(&text, "");
+        assert!(learnt.classes() == ["no", "yes"] && learnt.dataset.width == 1, "{text}");
+    }
+}
