@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use gradless_core::backend::{Backend, Counters, Machine, Precision, Table};
-use gradless_core::program::{MatrixId, Program, RoutineId, ScalarsId};
+use gradless_core::program::{MatrixId, Program, RoutineId, ScalarsId, Slot};
 use gradless_core::{Error, Result};
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 
 use crate::Ranks;
 use crate::partition::{Partition, Stage};
@@ -58,12 +58,13 @@ impl Backend for Shared {
             let ranks = share.ranks;
             return Err(Error::Invalid(format!("{ranks} ranks cannot share a tile of {rows} rows")));
         }
-        let Partition { program, routines } = Partition::new(program, per_row, share);
+        let Partition { program, routines, by_columns } = Partition::new(program, per_row, share);
         let plan = |stage: &Stage| (stage.routine, Round::new(&stage.transfers, share, self.precision()));
         Ok(Box::new(SharedMachine {
             machine: self.backend.load(&program)?,
             ranks: self.ranks.clone(),
             per_row: per_row_counts,
+            by_columns,
             routines: routines.iter().map(|stages| stages.iter().map(plan).collect()).collect(),
             space: Workspace::default(),
             traffic: self.traffic.clone(),
@@ -76,18 +77,30 @@ struct SharedMachine {
     ranks: Arc<dyn Ranks>,
     /// The matrices that are divided, and the rows that each has on all ranks together.
     per_row: Vec<(MatrixId, usize)>,
+    /// The host reads and writes all the columns of these, on all ranks together.
+    by_columns: Vec<Slot>,
     routines: Vec<Vec<(Option<RoutineId>, Round)>>,
     space: Workspace,
     traffic: Arc<Mutex<Traffic>>,
 }
 
+impl SharedMachine {
+    /// The rows of every rank's `own`, one rank after another, for the ranks below `receivers`.
+    fn stacked(&self, own: ArrayView2<f64>, receivers: usize) -> Array2<f64> {
+        let (cols, own) = (own.ncols(), Vec::from_iter(own.iter().copied()));
+        let all = self.ranks.gather(bytemuck::cast_slice(&own), receivers).concat();
+        let values: Vec<f64> = all.chunks_exact(8).map(bytemuck::pod_read_unaligned).collect();
+        Array2::from_shape_vec((values.len() / cols, cols), values).expect("whole rows")
+    }
+}
+
 impl Machine for SharedMachine {
     /// Takes this rank's rows of a divided matrix, or picks them from all rows.
     fn write(&mut self, matrix: MatrixId, words: ArrayView2<f64>) -> Result<()> {
-        match self.per_row.contains(&(matrix, words.nrows())) {
-            true => self.machine.write(matrix, words.slice(s![self.ranks.share().of(words.nrows()), ..])),
-            false => self.machine.write(matrix, words),
-        }
+        let (share, (rows, cols)) = (self.ranks.share(), words.dim());
+        let rows = if self.per_row.contains(&(matrix, rows)) { share.of(rows) } else { 0..rows };
+        let cols = if self.by_columns.contains(&Slot::Matrix(matrix)) { share.of(cols) } else { 0..cols };
+        self.machine.write(matrix, words.slice(s![rows, cols]))
     }
 
     fn gather(&mut self, matrix: MatrixId, table: Table, rows: &[u32]) -> Result<()> {
@@ -95,7 +108,9 @@ impl Machine for SharedMachine {
     }
 
     fn write_scalars(&mut self, scalars: ScalarsId, values: &[f64]) -> Result<()> {
-        self.machine.write_scalars(scalars, values)
+        let is_divided = self.by_columns.contains(&Slot::Scalars(scalars));
+        let own = if is_divided { &values[self.ranks.share().of(values.len())] } else { values };
+        self.machine.write_scalars(scalars, own)
     }
 
     fn run(&mut self, routine: RoutineId) -> Result<()> {
@@ -111,21 +126,24 @@ impl Machine for SharedMachine {
         Ok(())
     }
 
-    /// All ranks read a divided matrix together. Rank 0 gets every row, and the others none.
+    /// All ranks read a divided matrix together. Of data rows, rank 0 gets all and the others none.
     fn read(&mut self, matrix: MatrixId) -> Result<Array2<f64>> {
         let own = self.machine.read(matrix)?;
-        if !self.per_row.iter().any(|&(id, _)| id == matrix) {
-            return Ok(own);
-        }
-        let cols = own.ncols();
-        let parts = self.ranks.gather(bytemuck::cast_slice(&own.into_flat().to_vec()), 1);
-        let values = parts.iter().flat_map(|part| part.chunks_exact(8).map(bytemuck::pod_read_unaligned));
-        let values: Vec<f64> = values.collect();
-        Ok(Array2::from_shape_vec((values.len() / cols, cols), values).expect("whole rows"))
+        Ok(if self.per_row.iter().any(|&(id, _)| id == matrix) {
+            self.stacked(own.view(), 1)
+        } else if self.by_columns.contains(&Slot::Matrix(matrix)) {
+            self.stacked(own.t(), usize::MAX).reversed_axes()
+        } else {
+            own
+        })
     }
 
     fn read_scalars(&mut self, scalars: ScalarsId) -> Result<Vec<f64>> {
-        self.machine.read_scalars(scalars)
+        let own = self.machine.read_scalars(scalars)?;
+        Ok(match self.by_columns.contains(&Slot::Scalars(scalars)) {
+            true => self.stacked(aview1(&own).insert_axis(Axis(1)), usize::MAX).into_iter().collect(),
+            false => own,
+        })
     }
 
     /// All ranks ask together. Saturations are those of all; a device's counts are its own.

@@ -1,11 +1,12 @@
 //! Rewrites a program for one rank.
 //!
-//! The matrices of data rows are divided by rows, and other variables stay whole. From there,
-//! [`rules`] chooses a layout for each operation, and an operand that lies otherwise is moved. Any
-//! choice gives the same bits; a good one moves little. Every operation then takes the earliest
-//! stage that it can, so that a routine has as few exchanges as its dependencies allow.
+//! The matrices of data rows are divided by rows, a solver's state by columns, and other variables
+//! stay whole. From there, [`rules`] chooses a layout for each operation, and an operand that lies
+//! otherwise is moved. Any choice gives the same bits; a good one moves little. Every operation then
+//! takes the earliest stage that it can, so that a routine has as few exchanges as it needs.
 
 mod rules;
+mod solver_state;
 
 use std::collections::HashMap;
 
@@ -14,6 +15,7 @@ use gradless_core::program::{
 };
 use gradless_core::train::Share;
 use rules::{Choice, Outcome};
+use solver_state::solver_state;
 
 use crate::layout::{Layout, shape};
 
@@ -53,6 +55,8 @@ pub struct Partition {
     pub program: Program,
     /// The stages of each original routine.
     pub routines: Vec<Vec<Stage>>,
+    /// The variables that are divided by columns.
+    pub by_columns: Vec<Slot>,
 }
 
 struct Rewriter<'a> {
@@ -83,9 +87,12 @@ impl Partition {
             free: HashMap::new(),
             stages: Vec::new(),
         };
+        let mut by_columns = solver_state(original, share.ranks);
+        by_columns.retain(|&slot| !per_row.iter().any(|&id| slot == Slot::Matrix(id)));
+        by_columns.iter().for_each(|&slot| rewriter.settle(slot, Layout::Columns));
         per_row.iter().for_each(|&id| rewriter.settle(Slot::Matrix(id), Layout::Rows));
         let routines = original.routines.iter().map(|ops| rewriter.routine(ops)).collect();
-        Self { program: rewriter.program, routines }
+        Self { program: rewriter.program, routines, by_columns }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::layout::Layout::{self, Columns, Rows, Whole};
 use crate::layout::shape;
 
 /// A product of fewer multiplications is sooner repeated on every rank than divided and gathered.
-const WORTH_DIVIDING: usize = 1 << 20;
+const WORTH_DIVIDING: usize = 1 << 24;
 
 /// How an operation runs.
 pub struct Choice {
