@@ -1,15 +1,13 @@
 """Times what surrounds training: start-up, reading, predicting, and peak memory.
 
-Usage: path.py GRADLESS DATA_DIR
+Usage: path.py DATA_DIR
 
-gradless is always timed as a whole command, from start to exit. Its peers are timed inside this
-process, so their start-up and imports are free.
+`predict` is timed as a whole command, from start to exit. The peers are timed inside this process,
+so their start-up and imports are free.
 """
 
 import gzip
 import os
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pandas as pd
+from command import GRADLESS, print_header, print_row, run, train, usage
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
@@ -37,17 +36,6 @@ def fastest(work: Callable[[], object]) -> float:
         work()
         times.append(1e3 * (time.perf_counter() - began))
     return min(times)
-
-
-def run(*command: object) -> None:
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def peak_megabytes(*command: object) -> float:
-    """By GNU time, since a child of this process would inherit its peak."""
-    timed = [shutil.which("time") or "time", "--format=%M", *map(str, command)]
-    kibibytes = subprocess.run(timed, check=True, capture_output=True).stderr.split()[-1]
-    return int(kibibytes) * 1024 / 1e6
 
 
 def bare_network(model: Path) -> onnxruntime.InferenceSession:
@@ -79,39 +67,46 @@ def time_onnx(model: Path, rows: int) -> float:
     return min(fastest(partial(predict, batch)) for batch in BATCHES)
 
 
-def measure(gradless: str, source: Path, hidden: str, copies: int, work: Path) -> list[str]:
+def measure(source: Path, hidden: str, copies: int, work: Path) -> list[str]:
     table, array, model = work / "rows.csv", work / "rows.npy", work / "model"
     header, rows = gzip.decompress(source.read_bytes()).split(b"\n", 1)
     table.write_bytes(header + b"\n" + rows * copies)
     frame = pd.read_csv(table)
     np.save(array, np.ascontiguousarray(frame.drop(columns="label"), np.float32))
-    run(gradless, "train", source, "--hidden", hidden, "--epochs", 1, "-o", model)
+    train(source, "--hidden", hidden, "--epochs", 1, "-o", model)
+    brief = [table, "--hidden", "none", "--epochs", 1]
     figures = [
-        fastest(lambda: run(gradless, "predict", model, table)),
+        1e3 * min(train(*brief)["read_seconds"] for _ in range(REPEATS)),
         fastest(lambda: pd.read_csv(table)),
-        fastest(lambda: run(gradless, "predict", model, array)),
-        fastest(lambda: np.load(array)),
+        fastest(lambda: run(GRADLESS, "predict", model, table)),
+        fastest(lambda: run(GRADLESS, "predict", model, array)),
         time_onnx(model, len(frame)),
-        peak_megabytes(gradless, "train", table, "--epochs", 1),
+        usage("train", table, "--hidden", hidden, "--epochs", 1)[1],
         2 * 4 * frame.size / 1e6 + 50,
     ]
     return [hidden, f"{len(frame):,}", *(f"{figure:.0f}" for figure in figures)]
 
 
-def main(gradless: str, data: str) -> None:
+def main(data: str) -> None:
     tables = Path(data) / "tables"
     with tempfile.TemporaryDirectory() as directory:
         work = Path(directory)
-        iris = fastest(lambda: run(gradless, "train", tables / "iris.csv", "-o", work / "model"))
-        print(f"Iris from start to exit, with default options and saving the model: {iris:.1f} ms\n")
-        print(
-            "| Table | Hidden | Rows | `predict` CSV, ms | `pandas.read_csv`, ms | `predict` .npy, ms "
-            "| `numpy.load`, ms | ONNX Runtime, ms | `train` peak, MB | Twice f32 + 50, MB |"
+        iris = fastest(lambda: run(GRADLESS, "train", tables / "iris.csv", "-o", work / "model"))
+        print(f"Iris from start to exit, with default options and saving the model: {iris:.1f} ms")
+        print_header(
+            "Table",
+            "Hidden",
+            "Rows",
+            "Reading CSV, ms",
+            "`pandas.read_csv`, ms",
+            "`predict` CSV, ms",
+            "`predict` .npy, ms",
+            "ONNX Runtime, ms",
+            "`train` peak, MB",
+            "Twice f32 + 50, MB",
         )
-        print("|---" * 10 + "|")
         for name, hidden, copies in TASKS:
-            cells = measure(gradless, tables / f"{name}.train.csv.gz", hidden, copies, work)
-            print("|", " | ".join([name, *cells]), "|", flush=True)
+            print_row(name, *measure(tables / f"{name}.train.csv.gz", hidden, copies, work))
 
 
 if __name__ == "__main__":

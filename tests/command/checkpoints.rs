@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::board::Emulator;
 use crate::support::{Sandbox, shop, succeed, uniform};
 
 /// With no `--epochs`, so that it makes trial runs.
@@ -82,6 +83,31 @@ fn ctrl_c_and_sigterm_save_the_run() {
         assert!(output.status.code() == Some(1) && !sandbox.path("model").exists());
         assert_resumes(&sandbox, &format!("{LONG_RUN} --threads 1 --memory 20kB"));
     }
+}
+
+#[test]
+fn the_processor_and_the_accelerator_take_up_each_other_s_runs() {
+    const SIM: &str = "--backend sim --lanes 16";
+    for method in ["admm", "admm-full"] {
+        let (sandbox, run) =
+            (Sandbox::new(), format!("train iris.csv --hidden 4 --epochs 150 --method {method}"));
+        for backend in [SIM, "", SIM] {
+            kill(&sandbox, &format!("{run} {backend}"), Duration::ZERO);
+        }
+        assert_resumes(&sandbox, &run);
+    }
+}
+
+#[test]
+fn the_processor_finishes_the_run_of_a_board_that_went_away() {
+    let (sandbox, run) = (Sandbox::new(), "train iris.csv --hidden 4 --epochs 400");
+    let board = Emulator::start(&sandbox, "");
+    let on_board = format!("{run} {OFTEN} --backend board --device {} -o model", board.udp);
+    let child = start_saving(&sandbox, &mut sandbox.command(&on_board));
+    drop(board);
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.code() == Some(1) && !sandbox.path("model").exists(), "{}", errors(&output));
+    assert_resumes(&sandbox, run);
 }
 
 #[test]

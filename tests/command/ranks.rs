@@ -53,8 +53,24 @@ fn ranks_stream_weigh_classes_and_stop_as_one_process_does() {
 }
 
 #[test]
+fn each_rank_drives_its_own_back_end() {
+    let sandbox = Sandbox::new();
+    for method in ["admm", "admm-full"] {
+        let run = format!("train iris.csv --hidden 6 --epochs 3 --method {method}");
+        let groups = [(1, &*format!("{run} --json")), (1, &format!("{run} --backend sim --lanes 16"))];
+        assert_eq!(result(summary(&sandbox, &groups)), result(sandbox.json(&run)), "{method}");
+    }
+}
+
+#[test]
 fn a_lost_rank_ends_the_job_and_other_ranks_can_finish_it() {
-    let (sandbox, run) = (Sandbox::new(), "train iris.csv --hidden 5 --method admm-full --epochs 300");
+    for method in ["admm", "admm-full"] {
+        lose_a_rank(&format!("train iris.csv --hidden 5 --method {method} --epochs 300"));
+    }
+}
+
+fn lose_a_rank(run: &str) {
+    let sandbox = Sandbox::new();
     let job = start_saving(&sandbox, &mut mpirun(&sandbox, &[(3, &format!("{run} {OFTEN}"))]));
     let ranks = fs::read_to_string(format!("/proc/{0}/task/{0}/children", job.id())).unwrap();
     signal("KILL", ranks.split_whitespace().last().unwrap());

@@ -55,6 +55,7 @@ fn the_simulated_accelerator_gives_the_same_weights_and_predictions() {
     assert!(sim["multipliers"] == 128 && sim["cycles"].as_u64().unwrap() > 0, "{sim}");
     assert!((0.001..1.0).contains(&sim["utilisation"].as_f64().unwrap()), "{sim}");
     assert!(sandbox.text("page.html").contains("<h2>Cycles</h2>"));
+    assert!(sandbox.json("eval model iris.csv --backend sim --lanes 16")["cycles"].as_u64() > Some(150));
     let predict = "predict model iris.csv --probabilities";
     assert_eq!(sandbox.run(&format!("{predict} --backend sim --lanes 16")), sandbox.run(predict));
 }

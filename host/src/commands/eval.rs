@@ -40,6 +40,8 @@ struct Summary {
     rows: usize,
     #[serde(flatten)]
     scores: Scores,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cycles: Option<u64>,
 }
 
 impl Arguments {
@@ -50,9 +52,9 @@ impl Arguments {
         output::print_notes(table.notes());
         let evaluation = model.evaluate(&table, &*self.backend.open()?)?;
         output::print_notes(&evaluation.notes);
-        let (rows, scores) = (evaluation.rows(), evaluation.scores());
+        let (rows, scores, cycles) = (evaluation.rows(), evaluation.scores(), evaluation.cycles);
         if self.json {
-            return output::print_json(&Summary { rows, scores });
+            return output::print_json(&Summary { rows, scores, cycles });
         }
         let mut parts = vec![aligned(&tables::headline(rows, &scores)), aligned(&tables::details(&scores))];
         if let Scores::Classes(scores) = &scores
@@ -67,6 +69,9 @@ impl Arguments {
                 &once(header).chain(scores.classes.iter().zip(&scores.confusion).map(row)).collect(),
             ));
         }
+        parts.extend(
+            cycles.map(|cycles| format!("{cycles} cycles, {:.1} a row", cycles as f64 / rows as f64)),
+        );
         output::print(&parts.join("\n\n"))
     }
 }

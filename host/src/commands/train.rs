@@ -1,6 +1,7 @@
 //! `gradless train`.
 
 use std::path::{PathBuf, absolute};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -72,7 +73,7 @@ impl Arguments {
             page?.save(path)?;
         }
         if self.json {
-            output::print_json(&summary(&outcome))
+            output::print_json(&summary(&outcome, problem.reading))
         } else {
             output::print(&self.account(&outcome))
         }
@@ -129,12 +130,14 @@ impl Arguments {
 }
 
 /// What `--json` prints. Keys may be added, but never renamed or removed.
-fn summary(outcome: &Outcome) -> Value {
+fn summary(outcome: &Outcome, reading: Duration) -> Value {
     let (model, evaluation) = (&outcome.model, outcome.evaluation.as_ref());
     let score = if model.classes().is_some() { "accuracy" } else { "r2" };
     let mut summary = json!({
         score: evaluation.map(Evaluation::score),
         "train_seconds": outcome.train_seconds(),
+        "prepare_seconds": outcome.preparing.as_secs_f64(),
+        "read_seconds": reading.as_secs_f64(),
         "rows_seen": outcome.rows_seen,
         "weights_sha256": model.weights_sha256(),
         "saturations": outcome.counters.saturations,

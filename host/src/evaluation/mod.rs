@@ -22,6 +22,8 @@ pub struct Evaluation {
     truth: Truth,
     /// What was skipped or not recognised, a line each.
     pub notes: Vec<String>,
+    /// The cycles that an accelerator's RTL counted, if the network ran on one.
+    pub cycles: Option<u64>,
 }
 
 /// Every measure of an [`Evaluation`].
@@ -55,11 +57,12 @@ impl Evaluation {
             anyhow::Ok(())
         })?;
         ensure!(!outputs.is_empty(), "there are no rows to score");
-        Ok(Self { notes, ..Self::new(preprocessing.target.clone(), outputs, truth) })
+        let cycles = predictor.counters()?.device.map(|device| device.cycles);
+        Ok(Self { notes, cycles, ..Self::new(preprocessing.target.clone(), outputs, truth) })
     }
 
     pub(crate) fn new(target: Target, outputs: Vec<f32>, truth: Truth) -> Self {
-        Self { target, outputs, truth, notes: Vec::new() }
+        Self { target, outputs, truth, notes: Vec::new(), cycles: None }
     }
 
     /// How many rows were scored.

@@ -142,10 +142,10 @@ fn costs(page: &mut Page, problem: &Problem, outcome: &Outcome) {
         ("training", outcome.fitting),
         ("scoring", outcome.scoring),
     ]
-    .map(|(stage, time)| (stage, time.as_secs_f64()));
+    .map(|(stage, time)| (stage, 1e3 * time.as_secs_f64()));
     let total = stages.iter().map(|stage| stage.1).sum();
     let rate = significant(outcome.rows_seen as f64 / outcome.fitting.as_secs_f64(), 3);
-    page.heading("Time").table(&shares(["stage", "seconds"], stages.into_iter(), total));
+    page.heading("Time").table(&shares(["stage", "milliseconds"], stages.into_iter(), total));
     page.text(&format!("Training saw {} rows, trial runs included: {rate} a second.", outcome.rows_seen));
     if let Some((device, cycles)) = outcome.counters.device.as_ref().zip(outcome.cycles_in_words()) {
         let parts = device.breakdown.iter().map(|(name, cycles)| (name.as_str(), *cycles as f64));
