@@ -44,7 +44,7 @@ impl Default for Constants {
             beta: 1.0,
             warm_up: 10,
             solver: Solver::Lsmr,
-            iterations: 64,
+            iterations: 32,
             weight_damping: 0.0,
             deviation: 1.0,
             measure_every: 10,

@@ -7,8 +7,8 @@ use crate::Result;
 use crate::backend::{Machine, Precision};
 use crate::program::{Matrix, RoutineId, safe_scale};
 
-/// `G^+ rhs` for a symmetric `G`, whose eigenvalues count as zero up to `cutoff`.
-pub type Factorisation = fn(gram: &Array2<f64>, rhs: &Array2<f64>, cutoff: f64) -> Result<Array2<f64>>;
+/// `G^+ rhs` for a symmetric `G`, whose eigenvalues under `noise` hardly count.
+pub type Factorisation = fn(gram: &Array2<f64>, rhs: &Array2<f64>, noise: f64) -> Result<Array2<f64>>;
 
 /// A solve that the host makes between two routines.
 #[derive(Clone, Copy, Debug)]
@@ -42,10 +42,10 @@ impl HostSolve {
                 let word = machine.read_scalars(gram.one)?[0].recip();
                 let (gram, projected) = (gram.read(machine)?, projected.read(machine)?);
                 let unknowns = gram.nrows() as f64;
-                // Rounding its entries moves a symmetric matrix's eigenvalues by less than this.
-                let cutoff = word * precision.noise().max(1e-8) * unknowns.sqrt();
+                // Rounding its entries moves a symmetric matrix's eigenvalues by about this much.
+                let noise = word * precision.noise().max(1e-6) * unknowns.sqrt() / 4.0;
                 let damp_squared = damping * gram.diag().sum() / unknowns;
-                weights.write(machine, &solve(&with_diagonal(gram, damp_squared), &projected, cutoff)?)
+                weights.write(machine, &solve(&with_diagonal(gram, damp_squared), &projected, noise)?)
             }
             Self::PseudoInverse { weights, ratio, inverse } => {
                 let w = weights.read(machine)?;

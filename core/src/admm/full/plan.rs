@@ -8,12 +8,15 @@ use crate::admm::Loss;
 use crate::admm::updates::{Residual, activation_step, output_step};
 use crate::backend::Precision;
 use crate::dataset::ONE;
-use crate::lsmr::{Damping, Form, least_squares};
+use crate::lsmr::{Damping, Form, UNIT, least_squares};
 use crate::network::{Activation, LayerWords};
 use crate::program::{Builder, FULL_SCALE, Matrix, MatrixId, Program, RoutineId, Scaled, safe_scale};
 
 /// The largest word of a hidden `z`. `x` and `x W` share its exponent, and get two guard bits.
 const HIDDEN_REACH: f64 = 8192.0;
+/// Lanczos on words cannot tell eigenvalues under this share of the trace from its own rounding.
+/// Undamped, it would fill their directions with noise.
+const NOISE_DAMPING: f64 = 0.1 / UNIT;
 
 /// The block of variables that a procedure updates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,7 +167,8 @@ impl<'b> Variables<'b> {
     /// `W = argmin |x W - z|^2`.
     fn update_weights(&self, l: usize) {
         let (x, z) = (self.x[l], self.z[l]);
-        let damping = Damping::Relative(self.constants.weight_damping / x.words.cols() as f64);
+        let noise = NOISE_DAMPING * self.builder().precision().noise();
+        let damping = Damping::Relative(self.constants.weight_damping / x.words.cols() as f64 + noise);
         // Exact arithmetic needs one iteration for each unknown. Rounding delays convergence.
         let iterations = self.constants.iterations.min(2 * x.words.cols());
         let fit =
