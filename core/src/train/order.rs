@@ -50,12 +50,10 @@ impl Stretch {
 }
 
 impl TileOrder {
-    /// The rows in a window, unless tiles are very large.
-    pub const WINDOW: usize = 1 << 16;
+    /// The most rows in a window.
+    pub const WINDOW: usize = 1 << 18;
     /// The most epochs in a run.
     pub const MAX_EPOCHS: usize = 1_000_000;
-    /// The most neighbouring rows that stay in one window.
-    const LONGEST_RUN: usize = 64;
 
     /// Cuts `rows` into the fewest equal tiles of at most `tile` rows.
     pub fn new(rows: usize, tile: usize, seed: u64) -> Self {
@@ -94,8 +92,9 @@ impl TileOrder {
 
     /// The slots in a run and in a window. Sets small enough to stay in memory are shuffled fully.
     fn run_and_window(&self) -> (usize, usize) {
-        let run = (self.rows >> 14).clamp(1, Self::LONGEST_RUN);
-        (run, (Self::WINDOW / self.tile_rows / run).max(1) * run)
+        let most = (Self::WINDOW / self.tile_rows).max(1);
+        let run = (self.rows >> 14).clamp(1, most);
+        (run, most / run * run)
     }
 
     fn shuffle(&mut self, epoch: usize) {

@@ -8,7 +8,7 @@ use std::time::Instant;
 use ndarray::{Array2, ArrayView2};
 
 use super::Cpu;
-use super::kernels::{Gather, Line, Memory, Tasks, exact, pair, splat, unpair};
+use super::kernels::{Gather, Line, Memory, Tasks, exact, pair, splat};
 use super::pace::Pace;
 use super::plan::{Agenda, Graph, Place, Plan};
 use super::task::{Extent, LANES};
@@ -147,9 +147,16 @@ impl Machine for State {
 
     fn read(&mut self, matrix: MatrixId) -> Result<Array2<f64>> {
         let (lines, extent) = self.place(Slot::Matrix(matrix));
-        Ok(Array2::from_shape_fn((extent.rows, extent.cols), |(row, column)| {
-            unpair(lines[column / LANES * extent.pairs() + row / 2].0[column % LANES].get())[row % 2].into()
-        }))
+        let mut words = Vec::with_capacity(extent.rows * extent.cols + LANES);
+        for row in 0..extent.rows {
+            let to_upper_half = if row % 2 == 0 { 16 } else { 0 };
+            for panel in 0..extent.panels() {
+                let lanes = lines[panel * extent.pairs() + row / 2].get();
+                words.extend(lanes.iter().map(|lane| f64::from(lane << to_upper_half >> 16)));
+            }
+            words.truncate((row + 1) * extent.cols);
+        }
+        Ok(Array2::from_shape_vec((extent.rows, extent.cols), words).expect("whole rows"))
     }
 
     fn read_scalars(&mut self, scalars: ScalarsId) -> Result<Vec<f64>> {
@@ -162,6 +169,13 @@ impl Machine for State {
         for (row, sums) in sums.chunks_mut(extent.cols).enumerate() {
             for (panel, sums) in sums.chunks_mut(LANES).enumerate() {
                 sums.copy_from_slice(&exact(lines, panel * extent.rows + row)[..sums.len()]);
+            }
+        }
+        if self.graph.upper_sums.contains(&slot) {
+            for row in LANES..extent.rows {
+                let (above, below) = sums.split_at_mut(row * extent.cols);
+                let column = above.chunks_exact(extent.cols).map(|sums| sums[row]);
+                below[..row / LANES * LANES].iter_mut().zip(column).for_each(|(sum, twin)| *sum = twin);
             }
         }
         Ok(())

@@ -19,7 +19,7 @@ mod vector;
 pub use gather::Gather;
 pub use instruction_set::InstructionSet;
 use instruction_set::Job;
-pub use memory::{Line, Memory, exact, pair, unpair};
+pub use memory::{Line, Memory, exact, pair};
 pub use scalars::splat;
 use strip::Strip;
 use vector::Vector;

@@ -274,25 +274,41 @@ pub fn product<V: Vector>(call: Call) -> u64 {
     if upper { 0 } else { product.extremes.saturations(call.out()) }
 }
 
+/// Rows of a tile of unrounded sums.
+const EXACT_ROWS: usize = 8;
+
 /// The product, unrounded.
 #[inline(always)]
 pub fn exact_product<V: Vector>(call: Call) -> u64 {
-    const ROWS: usize = 8;
-    let Kernel::Product { depth, .. } = call.task.kernel else { unreachable!() };
-    let (extent, b) = (call.task.extent, right_side(call, depth));
-    for panel in 0..extent.panels() {
-        let out = &call.memory[call.task.out + Extent { cols: panel * LANES, ..extent }.exact_lines()..];
-        for first in (0..extent.rows).step_by(ROWS) {
-            let (a, bounds) = left_side(call, depth, first / STRIP);
-            let tile = Tile::<ROWS, 1> {
-                a: a.panel(first / LANES % PANELS),
-                group: first / ROWS,
-                b: [b.panel(panel)],
-            };
-            for (row, [sums]) in (first..extent.rows).zip(tile.exact_sums::<V>(bounds)) {
-                set_exact(out, row, sums);
+    let Kernel::Product { upper, .. } = call.task.kernel else { unreachable!() };
+    let (extent, strip) = (call.task.extent, call.task.strip);
+    for row in (0..extent.rows).step_by(EXACT_ROWS) {
+        let first = if upper { (row / LANES).saturating_sub(strip * PANELS) } else { 0 };
+        if V::MANY_REGISTERS && first + 2 == extent.panels() {
+            exact_tile::<V, 2>(call, row, first);
+        } else {
+            for panel in first..extent.panels() {
+                exact_tile::<V, 1>(call, row, panel);
             }
         }
     }
     0
+}
+
+/// Stores the sums from `row` on, in `N` panels from `first` on.
+#[inline(always)]
+fn exact_tile<V: Vector, const N: usize>(call: Call, row: usize, first: usize) {
+    let Kernel::Product { depth, .. } = call.task.kernel else { unreachable!() };
+    let (extent, (a, bounds)) = (call.task.extent, left_side(call, depth, row / STRIP));
+    let a = a.panel(row / LANES % PANELS);
+    let mut tile = Tile::<EXACT_ROWS, N> { a, group: row / EXACT_ROWS, b: [a; N] };
+    for (index, b) in tile.b.iter_mut().enumerate() {
+        *b = right_side(call, depth).panel(first + index);
+    }
+    for (row, sums) in (row..extent.rows).zip(tile.exact_sums::<V>(bounds)) {
+        for (panel, sums) in (first..).zip(sums) {
+            let before = Extent { cols: panel * LANES, ..extent }.exact_lines();
+            set_exact(&call.memory[call.task.out + before..], row, sums);
+        }
+    }
 }

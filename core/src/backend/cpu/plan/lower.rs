@@ -1,6 +1,6 @@
 //! Cuts each operation into tasks, one for each strip of its result.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::super::task::{Extent, FactorKind, Kernel, LANES, SCALAR_LINES, STRIP, Task, TermKind};
@@ -32,6 +32,8 @@ pub struct Graph {
     pub routines: Vec<Vec<Task>>,
     pub operands: Vec<usize>,
     pub places: HashMap<Slot, Place>,
+    /// The slots of exact sums that hold only the blocks from the diagonal up.
+    pub upper_sums: HashSet<Slot>,
     /// The first line and the value of each constant.
     pub constants: Vec<(usize, f32)>,
     /// Lines that have a lasting owner. They come first.
@@ -89,6 +91,11 @@ impl Graph {
                     lowering.graph.values[strips.from(0)].iter_mut().zip(strips.extent.strips())
                 {
                     (value.lines, value.exact) = (strip.exact_lines(), true);
+                }
+                let is_gram = |op: &Op| matches!(op, Op::Product { a, b, .. } if a.matrix == b.matrix && a.transposed != b.transposed);
+                let mut writers = program.routines.iter().flatten().filter(|op| op.output() == slot);
+                if writers.next().is_some_and(is_gram) && writers.all(is_gram) {
+                    lowering.graph.upper_sums.insert(slot);
                 }
             }
             let first_line = lowering.settle(strips);
@@ -237,14 +244,16 @@ impl Lowering<'_> {
         if as_stored { stored } else { self.transposed(stored) }
     }
 
-    fn product(&mut self, out: Strips, [a, b]: [Operand; 2], scale: Scalar, bias: Option<MatrixId>) {
+    fn product(&mut self, slot: Slot, [a, b]: [Operand; 2], scale: Scalar, bias: Option<MatrixId>) {
+        let out = self.slot(slot);
         let (a, b) = (self.downwards(a, a.transposed), self.downwards(b, !b.transposed));
         let (a_bounds, b_bounds, scale) = (self.bounds(a), self.bounds(b), self.scalar(scale));
         let symmetric = a.first == b.first && bias.is_none();
-        let upper = symmetric && out.extent.cols > LANES && !self.graph.values[out.first].exact;
+        let mirrors = symmetric && out.extent.cols > LANES && !self.graph.values[out.first].exact;
+        let upper = mirrors || self.graph.upper_sums.contains(&slot);
         let kernel = Kernel::Product { depth: a.extent.rows, biased: bias.is_some(), upper };
         let bias = bias.map_or(b, |bias| self.matrix(bias));
-        let sums = if upper { self.declare(out.extent, Extent::lines) } else { out };
+        let sums = if mirrors { self.declare(out.extent, Extent::lines) } else { out };
         self.emit(kernel, sums, sums, |strip| {
             let a_strips = a.from(0).zip(a_bounds.from(0)).take(if upper { strip + 1 } else { usize::MAX });
             [scale, b, b_bounds, bias]
@@ -252,7 +261,7 @@ impl Lowering<'_> {
                 .into_iter()
                 .chain(a_strips.flat_map(<[_; 2]>::from))
         });
-        if upper {
+        if mirrors {
             self.emit(Kernel::Mirror, out, out, |strip| sums.from(strip));
         }
         if symmetric && self.is_temporary(out) {
@@ -270,7 +279,7 @@ impl Lowering<'_> {
         }
         let out = self.slot(op.output());
         match op {
-            Op::Product { a, b, scale, bias, .. } => self.product(out, [a, b], scale, bias),
+            Op::Product { a, b, scale, bias, .. } => self.product(op.output(), [a, b], scale, bias),
             Op::Map { a, factor, merge, term, clamps, .. } => {
                 let a = self.matrix(a);
                 let (factor, factors) = match factor {
