@@ -8,13 +8,14 @@ mod driver;
 mod sparse;
 
 use gradless_core::Result;
-use gradless_core::lsmr::Stop;
+use gradless_core::backend::Counters;
+use gradless_core::lsmr::{Stop, Tolerances};
 use ndarray::{Array1, Array2, Axis};
 
 pub use self::driver::{Core, Given};
 use crate::float::Column;
 use crate::matrix::{largest, lengths};
-use crate::problem::{Problem, Reached};
+use crate::problem::{Problem, Reached, norm};
 use crate::{Engine, Options, Refinement};
 
 /// Passes in a row that fail to halve the least `|g|` so far, before refinement gives up.
@@ -23,121 +24,145 @@ const PATIENCE: usize = 6;
 const SETTLED: f64 = 1e-6;
 
 pub fn solve(problem: &Problem, start: Array2<f64>, engine: Engine) -> Result<Reached> {
-    let mut core = Core::load(engine, &problem.system(), start.ncols())?;
-    let (mut reached, first) = refine(problem, start.clone(), &mut core)?;
-    let moved = reached.x != start;
-    if moved && reached.columns.iter().all(|column| column.claim.is_some_and(Stop::converged)) {
-        let has_null_space = has_null_space(problem, &mut reached, &mut core)?;
-        // A device holds one matrix at a time.
-        drop(core);
-        if has_null_space {
-            reached = shorten(problem, reached, start, engine)?;
-        }
+    let mut work = Work { engine, passes: 0, iterations: 0, counters: Counters::default(), first: None };
+    let (mut reached, has_null_space) = work.with_core(problem, |work, core| {
+        let mut reached = work.refine(problem, start.clone(), core)?;
+        let converged = reached.columns.iter().all(|column| column.claim.is_some_and(Stop::converged));
+        let found = converged && reached.x != start && work.has_null_space(problem, &mut reached, core)?;
+        Ok((reached, found))
+    })?;
+    // Unequal damping gives the answer a part in the null space.
+    if has_null_space && !(problem.ridge.is_some() && problem.columns_scaled) {
+        reached = work.shorten(problem, reached, start)?;
     }
-    let (x, first) = (problem.outward(reached.x.clone()), problem.outward(first));
-    let errors =
-        (first - &x).map_axis(Axis(0), crate::problem::norm) / x.map_axis(Axis(0), crate::problem::norm);
-    reached.refinement.iter_mut().for_each(|refinement| refinement.unrefined_error = largest(&errors));
-    Ok(reached)
+    let x = problem.outward(reached.x.clone());
+    let first = work.first.map_or_else(|| x.clone(), |first| problem.outward(first));
+    let errors = (first - &x).map_axis(Axis(0), norm) / x.map_axis(Axis(0), norm);
+    let refinement =
+        Refinement { passes: work.passes, unrefined_error: largest(&errors), counters: work.counters };
+    Ok(Reached { refinement: Some(refinement), ..reached })
 }
 
-/// Where refinement ends, and where its first pass did.
-fn refine(problem: &Problem, mut x: Array2<f64>, core: &mut Core) -> Result<(Reached, Array2<f64>)> {
-    let width = x.ncols();
-    let mut columns = vec![Column::default(); width];
-    let (mut best, mut idle) = (vec![f64::INFINITY; width], vec![0; width]);
-    let (mut passes, mut iterations, mut first) = (0, 0, x.clone());
-    let mut moved = Array1::<f64>::zeros(width);
-    loop {
-        let residuals = problem.residuals(x.view());
-        for (index, column) in columns.iter_mut().enumerate().filter(|(_, column)| column.claim.is_none()) {
-            let normal = residuals.normal[index];
-            (best[index], idle[index]) = match normal < best[index] / 2.0 {
-                true => (normal, 0),
-                false => (best[index], idle[index] + 1),
+/// What the engine has done for one answer.
+struct Work<'a> {
+    engine: Engine<'a>,
+    passes: usize,
+    iterations: usize,
+    counters: Counters,
+    /// Where the first pass ended.
+    first: Option<Array2<f64>>,
+}
+
+impl Work<'_> {
+    /// Loads a matrix for the length of `job`, since a device holds one at a time.
+    fn with_core<T>(
+        &mut self,
+        problem: &Problem,
+        job: impl FnOnce(&mut Self, &mut Core) -> Result<T>,
+    ) -> Result<T> {
+        let mut core = Core::load(self.engine, &problem.system(), problem.b.ncols())?;
+        let result = job(self, &mut core)?;
+        self.counters.absorb(core.counters()?);
+        Ok(result)
+    }
+
+    fn count_pass(&mut self, iterations: usize) {
+        (self.passes, self.iterations) = (self.passes + 1, self.iterations + iterations);
+    }
+
+    fn refine(&mut self, problem: &Problem, mut x: Array2<f64>, core: &mut Core) -> Result<Reached> {
+        let width = x.ncols();
+        let mut columns = vec![Column::default(); width];
+        let (mut best, mut idle) = (vec![f64::INFINITY; width], vec![0; width]);
+        let mut moved: Option<Array1<f64>> = None;
+        loop {
+            let residuals = problem.residuals(x.view());
+            for (index, column) in columns.iter_mut().enumerate().filter(|(_, column)| column.claim.is_none())
+            {
+                let normal = residuals.normal[index];
+                (best[index], idle[index]) = match normal < best[index] / 2.0 {
+                    true => (normal, 0),
+                    false => (best[index], idle[index] + 1),
+                };
+                column.estimates.matrix = problem.frobenius;
+                // After shortening, only a column of zeros has been left where it started.
+                if moved.is_none() && normal == 0.0 && (self.passes == 0 || residuals.x[index] == 0.0) {
+                    column.claim = Some(Stop::AtStart);
+                    continue;
+                }
+                column.iterations = self.iterations;
+                let conlim = problem.tolerances.conlim;
+                let failures = [
+                    (Stop::ConditionLimit, conlim > 0.0 && column.estimates.condition >= conlim),
+                    (Stop::IterationLimit, self.iterations >= problem.limit),
+                    (Stop::Stalled, idle[index] >= PATIENCE),
+                ];
+                let failure = failures.into_iter().find_map(|(stop, holds)| holds.then_some(stop));
+                let settled = moved.as_ref().is_some_and(|moved| {
+                    moved[index] <= SETTLED.max(problem.tolerances.atol) * residuals.x[index]
+                        || normal <= problem.rounding(&residuals, index).1
+                });
+                column.claim = match problem.met(&residuals, index, problem.frobenius) {
+                    Some(stop) => (settled || failure.is_some()).then_some(stop),
+                    None => failure,
+                };
+            }
+            if columns.iter().all(|column| column.claim.is_some()) {
+                return Ok(Reached { x, residuals, columns, refinement: None });
+            }
+
+            let (given, rhs) = match moved.is_none() && largest(&x) == 0.0 {
+                true => (Given::RightHandSide, problem.b.view()),
+                false => (Given::Gradient, residuals.gradient.view()),
             };
-            (column.iterations, column.estimates.matrix) = (iterations, problem.frobenius);
-            let conlim = problem.tolerances.conlim;
-            let failures = [
-                (Stop::ConditionLimit, conlim > 0.0 && column.estimates.condition >= conlim),
-                (Stop::IterationLimit, iterations >= problem.limit),
-                (Stop::Stalled, idle[index] >= PATIENCE),
-            ];
-            let failure = failures.into_iter().find_map(|(stop, holds)| holds.then_some(stop));
-            let settled = moved[index] <= SETTLED.max(problem.tolerances.atol) * residuals.x[index]
-                || normal <= problem.rounding(&residuals, index).1;
-            column.claim = match problem.met(&residuals, index, problem.frobenius) {
-                _ if passes == 0 => (normal == 0.0).then_some(Stop::AtStart),
-                Some(stop) => (settled || failure.is_some()).then_some(stop),
-                None => failure,
-            };
+            let open: Array1<f64> = columns.iter().map(|column| f64::from(column.claim.is_none())).collect();
+            let correction =
+                core.solve(given, (&rhs * &open).view(), 0.0, problem.limit - self.iterations)?;
+            x += &correction.x;
+            moved = Some(lengths(correction.x.view()));
+            for (column, condition) in columns.iter_mut().zip(correction.condition) {
+                column.estimates.condition = column.estimates.condition.max(condition);
+            }
+            self.count_pass(correction.iterations);
+            self.first.get_or_insert_with(|| x.clone());
         }
-        if columns.iter().all(|column| column.claim.is_some()) {
-            let refinement = Some(Refinement { passes, unrefined_error: 0.0, counters: core.counters()? });
-            return Ok((Reached { x, residuals, columns, refinement }, first));
-        }
+    }
 
-        let (given, rhs) = match passes == 0 && largest(&x) == 0.0 {
-            true => (Given::RightHandSide, problem.b.view()),
-            false => (Given::Gradient, residuals.gradient.view()),
-        };
-        let open: Array1<f64> = columns.iter().map(|column| f64::from(column.claim.is_none())).collect();
-        let correction = core.solve(given, (&rhs * &open).view(), 0.0, problem.limit - iterations)?;
-        x += &correction.x;
-        moved = lengths(correction.x.view());
-        for (column, condition) in columns.iter_mut().zip(correction.condition) {
-            column.estimates.condition = column.estimates.condition.max(condition);
+    /// Unless `A` is wide, this takes one more pass, which `reached` counts.
+    fn has_null_space(&mut self, problem: &Problem, reached: &mut Reached, core: &mut Core) -> Result<bool> {
+        let ((rows, cols), left) = (problem.a.dim(), problem.limit - self.iterations);
+        if rows < cols || left == 0 {
+            return Ok(rows < cols);
         }
-        (passes, iterations) = (passes + 1, iterations + correction.iterations);
-        if passes == 1 {
-            first.assign(&x);
-        }
+        let (found, iterations) = core.finds_null_space(reached.x.dim(), left)?;
+        self.count_pass(iterations);
+        let solved = reached.columns.iter_mut().filter(|column| column.iterations > 0);
+        solved.for_each(|column| column.iterations += iterations);
+        Ok(found)
     }
-}
 
-/// Unless `A` is wide, this takes one more pass, which `reached` counts.
-fn has_null_space(problem: &Problem, reached: &mut Reached, core: &mut Core) -> Result<bool> {
-    let (rows, cols) = problem.a.dim();
-    if rows < cols {
-        return Ok(true);
-    }
-    let (found, iterations) = core.finds_null_space(reached.x.dim(), problem.limit)?;
-    let solved = reached.columns.iter_mut().filter(|column| column.iterations > 0);
-    solved.for_each(|column| column.iterations += iterations);
-    if let Some(refinement) = &mut reached.refinement {
-        (refinement.passes, refinement.counters) = (refinement.passes + 1, core.counters()?);
-    }
-    Ok(found)
-}
-
-/// Takes out what rounding put into the null space of `A`, which no residual shows: the step
-/// from `start` becomes `A'y`, for the `y` that fits it best.
-fn shorten(problem: &Problem, reached: Reached, mut start: Array2<f64>, engine: Engine) -> Result<Reached> {
-    if problem.ridge.is_some() && problem.columns_scaled {
-        return Ok(reached);
-    } else if problem.ridge.is_some() {
-        // Damping leaves nothing of the start.
-        start.fill(0.0);
-    }
-    let Reached { x, mut columns, refinement, .. } = reached;
-    let (transposed, step) = (problem.a.transposed(), x - &start);
-    let options =
-        Options { atol: Some(0.0), btol: Some(0.0), scale_columns: Some(false), ..Options::default() };
-    let dual = Problem::new(&transposed, step.view(), &options, problem.limit)?;
-    let mut core = Core::load(engine, &dual.system(), step.ncols())?;
-    let (fitted, _) = refine(&dual, Array2::zeros(problem.b.dim()), &mut core)?;
-    let x = start + transposed.times(dual.outward(fitted.x).view());
-    let residuals = problem.residuals(x.view());
-    for (index, (column, more)) in columns.iter_mut().zip(fitted.columns).enumerate() {
-        column.iterations += more.iterations;
-        if column.claim != Some(Stop::AtStart) {
-            column.claim = problem.met(&residuals, index, problem.frobenius).or(Some(Stop::Stalled));
+    /// Takes out what rounding put into the null space of `A`, which no residual shows: the step
+    /// from `start` becomes `A'y`, for the `y` that fits it best. That is then refined once more.
+    fn shorten(&mut self, problem: &Problem, mut long: Reached, mut start: Array2<f64>) -> Result<Reached> {
+        if problem.ridge.is_some() {
+            // Damping leaves nothing of the start.
+            start.fill(0.0);
         }
+        let (transposed, step) = (problem.a.transposed(), &long.x - &start);
+        let Tolerances { atol, btol, .. } = problem.tolerances;
+        let options =
+            Options { atol: Some(atol), btol: Some(btol), scale_columns: Some(false), ..Options::default() };
+        let dual = Problem::new(&transposed, step.view(), &options, problem.limit)?;
+        let fitted =
+            self.with_core(&dual, |work, core| work.refine(&dual, Array2::zeros(problem.b.dim()), core))?;
+        if self.iterations >= problem.limit {
+            // The long answer fits better than an unfinished short one.
+            for column in long.columns.iter_mut().filter(|column| column.iterations > 0) {
+                (column.claim, column.iterations) = (Some(Stop::IterationLimit), self.iterations);
+            }
+            return Ok(long);
+        }
+        let x = start + transposed.times(dual.outward(fitted.x).view());
+        self.with_core(problem, |work, core| work.refine(problem, x, core))
     }
-    let refinement = refinement.zip(fitted.refinement).map(|(mut all, more)| {
-        all.passes += more.passes;
-        all.counters.absorb(more.counters);
-        all
-    });
-    Ok(Reached { x, residuals, columns, refinement })
 }

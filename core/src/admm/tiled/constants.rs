@@ -49,9 +49,9 @@ pub struct Constants {
     pub start_scale: f64,
     /// The bias that the first hidden layer starts with.
     pub start_bias: f64,
-    /// What the first tile takes off every weight's size, such as 0.0002. It leaves many at exactly zero.
+    /// The share of a step that pulls every weight towards zero, such as 0.07. It leaves some exactly there.
     pub l1: f64,
-    /// The same for all weights of a neuron or an input together. Those left with none are dropped.
+    /// The share that pulls on weak neurons and inputs as wholes, such as 0.1. Those left at zero are dropped.
     pub group: f64,
     /// Whether backpropagation stands in for the updates of `x` and `z`, as in `backprop-lsmr`.
     #[serde(skip)]
@@ -111,8 +111,8 @@ impl Constants {
             ("smoothing", self.smoothing, 0.0, 0.5),
             ("start-scale", self.start_scale, 0.01, 2.0),
             ("start-bias", self.start_bias, -8.0, 8.0),
-            ("l1", self.l1, 0.0, 0.02),
-            ("group", self.group, 0.0, 0.02),
+            ("l1", self.l1, 0.0, 1.0),
+            ("group", self.group, 0.0, 1.0),
         ])
     }
 

@@ -96,8 +96,14 @@ impl Sweep<'_> {
             } else {
                 descent.move_hidden(layer, fit, trust)
             }
+            Sparsity { l1: constants.l1, group: constants.group }.record(
+                layer.weights,
+                trust,
+                rate,
+                l == 0,
+                l == last,
+            );
         }
-        Sparsity { l1: constants.l1, group: constants.group }.record(&layers, rate);
 
         let routine = builder.end_routine();
         Step {
