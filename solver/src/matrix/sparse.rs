@@ -13,6 +13,8 @@ use super::{MAX_SIDE, Side};
 const HEIGHT: usize = 4;
 /// Rows that are sorted by length together.
 const WINDOW: usize = 2048;
+/// The typical length of a row past which `A'A` costs too much to try.
+const SHORT_ROW: usize = 16;
 /// Multiplications that are worth sharing among threads.
 const SHARED: usize = 1 << 17;
 
@@ -169,13 +171,32 @@ impl Sparse {
         Self { rows: self.columns, columns: self.rows }
     }
 
-    /// `A'A`, if the rows are so short that it has no more entries than `A` and `A'` together.
+    /// `A'A`, if the rows are short and it has no more entries than `A` and `A'` together.
     pub(crate) fn gram(&self) -> Option<Self> {
         let pairs: usize = self.rows.each().map(|(_, cells)| cells.count().pow(2)).sum();
-        let products = self.rows.each().flat_map(|(_, cells)| {
-            cells.clone().flat_map(move |(i, left)| cells.clone().map(move |(j, right)| (i, j, left * right)))
-        });
-        (pairs <= 3 * self.stored()).then(|| Self::of(self.columns.count, self.columns.count, products))
+        if pairs > SHORT_ROW * self.stored() {
+            return None;
+        }
+        let (rows, cols) = self.dim();
+        let mut by_row = vec![None; rows.next_multiple_of(HEIGHT)];
+        self.rows.each().for_each(|(i, cells)| by_row[i] = Some(cells));
+        // Gustavson's method: each row of the product gathers in `sums`.
+        let (mut sums, mut touched, mut entries) = (vec![0.0; cols], Vec::new(), Vec::new());
+        for (j, column) in self.columns.each() {
+            for (i, left) in column {
+                for (k, right) in by_row[i].clone().into_iter().flatten() {
+                    if sums[k] == 0.0 {
+                        touched.push(k);
+                    }
+                    sums[k] += left * right;
+                }
+            }
+            entries.extend(touched.drain(..).map(|k| (j, k, std::mem::take(&mut sums[k]))));
+            if entries.len() > 2 * self.stored() {
+                return None;
+            }
+        }
+        Some(Self::of(cols, cols, entries.into_iter()))
     }
 
     pub(crate) fn apply<const N: usize>(&self, side: Side, x: &[f64]) -> Vec<f64> {
