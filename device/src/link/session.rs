@@ -16,7 +16,8 @@ use std::{io, thread};
 
 /// Longer than any command takes, even under emulation.
 const STALL: Duration = Duration::from_secs(300);
-const LONGEST_PROBE_INTERVAL: Duration = Duration::from_millis(100);
+/// About the fewest probes that go unanswered before the device is given up.
+const PROBES_IN_SILENCE: u32 = 50;
 const LONGEST_POLL_INTERVAL: Duration = Duration::from_millis(10);
 const SHORTEST_SLEEP: Duration = Duration::from_micros(100);
 
@@ -65,6 +66,8 @@ pub struct Session<T> {
     awaited_ticket: u32,
     streams: Streams,
     silence: Duration,
+    /// The wait before a first probe.
+    patience: Duration,
     retransmissions: u64,
     nameplate: u32,
 }
@@ -85,6 +88,7 @@ impl<T: Transport> Session<T> {
         let mut random = Pcg32::from_os_rng();
         let ticket = random.random();
         let mut session = Self {
+            patience: transport.latency(),
             transport,
             random,
             next_ticket: ticket,
@@ -163,8 +167,12 @@ impl<T: Transport> Session<T> {
     }
 
     /// Waits for a response that is newer than all before it, sending `probe` while none comes.
+    ///
+    /// Patience grows when a response was only late, or else probes would pile up before a slow device.
     fn listen(&mut self, probe: &Request) -> Result<Response, LinkError> {
-        let mut interval = self.transport.latency();
+        let shortest = self.transport.latency();
+        let longest = (self.silence / PROBES_IN_SILENCE).max(shortest);
+        let (mut interval, first_probe) = (self.patience, self.next_ticket);
         let (mut silent, mut next_probe) = (Duration::ZERO, interval);
         loop {
             let start = Instant::now();
@@ -176,6 +184,10 @@ impl<T: Transport> Session<T> {
                 let age = |ticket: u32| ticket.wrapping_sub(self.awaited_ticket);
                 if age(response.ticket) < age(self.next_ticket) {
                     self.awaited_ticket = response.ticket.wrapping_add(1);
+                    self.patience = match before(response.ticket, first_probe) {
+                        true => interval,
+                        false => (self.patience / 2).max(shortest),
+                    };
                     return Ok(response);
                 }
             }
@@ -186,7 +198,7 @@ impl<T: Transport> Session<T> {
             }
             if silent >= next_probe {
                 transmit(&mut self.transport, &mut self.next_ticket, probe)?;
-                interval = (2 * interval).min(LONGEST_PROBE_INTERVAL.max(interval));
+                interval = (2 * interval).min(longest);
                 next_probe = silent + interval;
             }
         }

@@ -8,9 +8,10 @@ use gradless_hdl::board::DEFAULT_BAUD;
 use gradless_hdl::link::VERSION;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
+use std::collections::VecDeque;
 use std::net::UdpSocket;
-use std::thread;
 use std::time::Duration;
+use std::{io, thread};
 
 fn connect(board: &Direct) -> Session<Direct> {
     Session::open(board.clone(), PATIENCE).unwrap()
@@ -65,6 +66,53 @@ fn silence_is_an_error() {
     *board.board.lock().unwrap() = None;
     assert!(matches!(round_trip(&mut session), Err(LinkError::Silent(1))));
     assert!(matches!(session.reset(), Err(LinkError::Absent(1))));
+}
+
+/// A board that takes many round trips of the link to read each frame.
+struct Slow {
+    board: Direct,
+    queued: VecDeque<Vec<u8>>,
+    waited: Duration,
+}
+
+impl Transport for Slow {
+    fn send(&mut self, frame: &[u8]) -> io::Result<()> {
+        self.queued.push_back(frame.to_vec());
+        assert!(self.queued.len() < 16, "probes pile up");
+        Ok(())
+    }
+
+    fn receive(&mut self, timeout: Duration) -> io::Result<Option<Vec<u8>>> {
+        let left = 10 * self.latency() - self.waited;
+        thread::sleep(timeout.min(left));
+        if timeout < left {
+            self.waited += timeout;
+            return Ok(None);
+        }
+        self.waited = Duration::ZERO;
+        self.queued.pop_front().iter().try_for_each(|frame| self.board.send(frame))?;
+        self.board.receive(timeout)
+    }
+
+    fn payload_words(&self) -> usize {
+        self.board.payload_words()
+    }
+
+    fn latency(&self) -> Duration {
+        self.board.latency()
+    }
+
+    fn bytes_per_second(&self) -> f64 {
+        self.board.bytes_per_second()
+    }
+}
+
+#[test]
+fn probes_do_not_pile_up_before_a_slow_device() {
+    let slow =
+        Slow { board: Direct::new(Faults::default()), queued: VecDeque::new(), waited: Duration::ZERO };
+    let mut session = Session::open(slow, PATIENCE).unwrap();
+    (0..5).try_for_each(|_| round_trip(&mut session)).unwrap();
 }
 
 #[test]
