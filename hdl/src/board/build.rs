@@ -39,7 +39,7 @@ impl Board {
             ..full
         };
         // No program runs without its scalars and slots, while matrices can be streamed.
-        let steps = [[0, 0, 0], [1, 0, 0], [2, 0, 0], [2, 0, 1], [2, 1, 1], [2, 1, 2], [2, 1, 3]];
+        let steps = [[0, 0, 0], [1, 0, 0], [2, 0, 0], [2, 0, 1], [2, 1, 1], [2, 1, 2], [2, 2, 2], [2, 2, 3]];
         steps.map(smaller).into_iter().find(|core| self.holds(core, SMALLEST_BUFFERS))
     }
 
