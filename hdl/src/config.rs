@@ -26,7 +26,7 @@ impl Config {
     /// 16-bit addresses reach.
     pub fn trainer(lanes: usize) -> Result<Self, String> {
         let config =
-            Self { lanes, pages: 9, page_lines: BLOCK_DEPTH, scalars: 2048, slots: 8192 }.checked()?;
+            Self { lanes, pages: 9, page_lines: BLOCK_DEPTH, scalars: 4096, slots: 8192 }.checked()?;
         Ok(Self { page_lines: (16 * BLOCK_DEPTH / config.width()).min(4096), ..config })
     }
 
