@@ -1,6 +1,7 @@
 //! From a board's top level to its bitstream.
 
-use super::{Report, SynthError, route, tools};
+use super::route::route;
+use super::{Report, SynthError, tools};
 use gradless_hdl::board::Board;
 use gradless_hdl::verilog::Design;
 use std::fs;
@@ -16,8 +17,8 @@ pub fn route_board(board: &Board, top: &Design, directory: &Path, seed: u32) -> 
     fs::create_dir_all(directory)?;
     fs::write(directory.join("pins.lpf"), board.constraints)?;
     // A clock that no constraint reaches gets `--freq`, which it cannot meet.
-    let arguments = format!("{} --lpf pins.lpf --freq 1000 --seed {seed}", board.part);
-    route(top, directory, &arguments.split(' ').collect::<Vec<_>>())
+    let arguments = format!("{} --lpf pins.lpf --freq 1000", board.part);
+    route(top, directory, &arguments.split(' ').collect::<Vec<_>>(), seed)
 }
 
 /// The bitstream of the design that `report` describes, routed in `directory`, if it meets timing.

@@ -1,12 +1,11 @@
 //! Synthesis, placement and routing for the ECP5, with Yosys and nextpnr.
 
 mod bitstream;
-mod harness;
 mod report;
+mod route;
 pub mod tools;
 
 pub use bitstream::{check_bitstream, pack, route_board, work_directory};
-pub use harness::time_block;
 pub use report::{ClockReport, Report, Usage};
 
 use gradless_hdl::verilog::Design;
@@ -32,6 +31,9 @@ pub enum SynthError {
     /// The design holds a primitive whose delay nextpnr ignores.
     #[error("the design uses {0}, which nextpnr does not time")]
     Untimed(String),
+    /// The design could not be placed.
+    #[error(transparent)]
+    Place(#[from] gradless_place::Error),
     /// A clock misses its frequency.
     #[error("timing fails: {} reaches {:.1} MHz of {:.1}; another seed or a lower clock may pass",
         .0.name, .0.fmax_mhz, .0.required_mhz)]
@@ -62,18 +64,4 @@ pub fn synthesise(design: &Design, directory: &Path, then: &str) -> Result<(), S
         design.top
     );
     tools::run("yosys", directory, &["-p", &script])
-}
-
-/// Synthesises, places and routes `design` into `routed.config` in `directory`.
-///
-/// `arguments` tell nextpnr the part and the constraints. Missed timing is not an error here: the
-/// report says so.
-pub fn route(design: &Design, directory: &Path, arguments: &[&str]) -> Result<Report, SynthError> {
-    synthesise(design, directory, "")?;
-    report::refuse_untimed(&fs::read(directory.join("netlist.json"))?, &design.top)?;
-    let files = "--json netlist.json --textcfg routed.config --report report.json \
-                 --detailed-timing-report --timing-allow-fail";
-    let files: Vec<&str> = files.split_whitespace().collect();
-    tools::run("nextpnr-ecp5", directory, &[&files, arguments].concat())?;
-    Report::parse(&fs::read(directory.join("report.json"))?)
 }

@@ -60,6 +60,9 @@ fn missed_timing_is_an_error_and_keeps_the_earlier_bitstream() {
         "nextpnr",
         &format!(r#"echo '{{{clocks}, "utilization": {{}}, "critical_paths": []}}' > report.json"#),
     );
+    fs::create_dir(sandbox.path("work")).unwrap();
+    sandbox.write("work/packed.json", r#"{"modules": {}}"#);
+    sandbox.write("work/pack.log", "");
     let mut synth = sandbox.command("synth --board ulx3s --lanes 4 --work work -o out.bit --json");
     let output = synth
         .env("YOSYS", sandbox.path("yosys"))
