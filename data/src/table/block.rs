@@ -234,6 +234,23 @@ impl Block {
         block
     }
 
+    /// Drops all but the given rows, which rise, without a second copy of them.
+    pub fn retain(&mut self, rows: &[usize]) {
+        fn compact<T: Copy>(cells: &mut Vec<T>, width: usize, rows: &[usize]) {
+            for (place, row) in rows.iter().enumerate() {
+                cells.copy_within(row * width..(row + 1) * width, place * width);
+            }
+            cells.truncate(rows.len() * width);
+            cells.shrink_to_fit();
+        }
+        compact(&mut self.lines, 1, rows);
+        match &mut self.cells {
+            Cells::Bytes(cells) => compact(cells, self.width, rows),
+            Cells::Singles(cells) => compact(cells, self.width, rows),
+        }
+        self.labels.iter_mut().for_each(|labels| labels.retain(rows));
+    }
+
     /// Roughly the memory that the block takes.
     pub fn bytes(&self) -> usize {
         with_cells!(self, cells => size_of_val(&cells[..]))

@@ -62,7 +62,7 @@ impl Table {
         let room = if self.store.is_resident() { u64::MAX } else { 0 };
         let (mut train, mut test) = (Store::new(room), Store::new(room));
         for block in self.store.into_blocks() {
-            let block = block?;
+            let mut block = block?;
             let (mut kept, mut held) = (Vec::new(), Vec::new());
             let find = |cell: super::Cell| match goal.task {
                 Task::Classify => lookup.find(cell).index(),
@@ -80,8 +80,9 @@ impl Table {
                 });
                 if hold { held.push(row) } else { kept.push(row) }
             });
-            train.push(block.take(&kept))?;
             test.push(block.take(&held))?;
+            block.retain(&kept);
+            train.push(block)?;
         }
         Ok((Self { schema: self.schema.clone(), store: train }, Self { schema: self.schema, store: test }))
     }
