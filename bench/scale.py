@@ -26,7 +26,7 @@ PORTION = 100_000
 SEEDS = range(5)
 # The table, hidden layers, and the method's options.
 SHARED_RUNS = [
-    ("higgs", "32,32,32", "--method admm-full --epochs 100"),
+    ("higgs", "28,28", "--method admm-full --epochs 100"),
     ("letter", "128,128", "--method admm-full --epochs 50"),
     ("higgs", "32,32,32", "--tile 256 --epochs 10"),
     ("higgs", "32,32,32", "--tile 4096 --epochs 20"),
