@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use gradless_core::train::Settings;
 use gradless_device::Device;
 use gradless_device::link::{Link, LinkError};
-use gradless_hdl::Accelerator;
-use gradless_sim::{Model, Streams};
+use gradless_sim::Streams;
 
-use crate::ecpix5;
 use crate::training::{MODEL, dataset, tiled};
+use crate::{ecpix5, streams};
 
 /// Counts the bytes sent to a core.
 struct Meter(Streams, Arc<AtomicUsize>);
@@ -30,12 +29,11 @@ impl Link for Meter {
     }
 }
 
-/// The bytes of one epoch on rows of 64 inputs and 10 classes, set-up included.
+/// The bytes of a run on rows of 64 inputs and 10 classes, set-up included.
 fn bytes_sent(rows: usize, epochs: usize) -> usize {
     let (data, settings) = (dataset(rows, 64, 10), Settings { hidden: vec![16], ..Settings::default() });
-    let model = Model::new(&Accelerator::design(&ecpix5(), "gradless_core"), None).unwrap();
     let sent = Arc::new(AtomicUsize::new(0));
-    let device = Device::over(Box::new(Meter(Streams::new(model).unwrap(), sent.clone()))).unwrap();
+    let device = Device::over(Box::new(Meter(streams(ecpix5()), sent.clone()))).unwrap();
     let [expected, found] =
         [tiled(&MODEL, &settings, &data, epochs), tiled(&device, &settings, &data, epochs)];
     assert!(expected.network == found.network);
