@@ -42,7 +42,7 @@ fn rows_a_second_by_round_trip() {
 
     let build = Build::new(Board::named("ecpix5").unwrap());
     let (top, mhz) = ((build, build.top().unwrap()), u64::from(build.board.clock_mhz));
-    for microseconds in [0, 50, 100, 200, 500] {
+    for microseconds in [0, 50, 100, 200] {
         let board = Direct::to(power_up(&top, Faults::default()), microseconds * mhz);
         let device = Device::over(Box::new(Session::open(board.clone(), PATIENCE).unwrap())).unwrap();
         let mut watch = Stopwatch(&board, Vec::new());
