@@ -1,15 +1,18 @@
 //! Reads and writes the matrices of a least-squares problem: Matrix Market, `.npy` and CSV.
 
 use std::fs::File;
-use std::io::{self, BufRead, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use gradless_data::{ReadOptions, open_text, read_matrix};
 use gradless_solver::{Matrix, market};
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, s};
 
 use crate::output;
+
+/// The bytes in which a file's format and header are looked for.
+const START: u64 = 1 << 18;
 
 /// Reads a file, a pipe, or standard input for `-`. The format is known by the content.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Matrix> {
@@ -34,10 +37,29 @@ fn read_file(path: &Path, options: &ReadOptions) -> Result<Matrix> {
     let mut text = open_text(path, options)?;
     // The name matters too: without its first line, a Matrix Market file would pass for a table.
     let named_so = [".mtx", ".mtx.gz"].iter().any(|suffix| name().to_lowercase().ends_with(suffix));
-    match named_so || market::recognises(text.fill_buf().with_context(name)?) {
-        true => market::read(text).with_context(name),
-        false => Ok(Matrix::Dense(read_matrix(path, options)?.values)),
+    let mut start = Vec::new();
+    text.by_ref().take(START).read_to_end(&mut start).with_context(name)?;
+    if named_so || market::recognises(&start) {
+        return market::read(start.as_slice().chain(text)).with_context(name);
     }
+    ensure!(
+        options.header || options.no_header || !has_numbered_columns(&start),
+        "{}: line 1 counts up from 0, as a header from pandas does; pass --header or --no-header",
+        name()
+    );
+    let table = read_matrix(path, options)?;
+    // pandas and R save row numbers in a first column with no name.
+    let has_index = table.names.is_some_and(|names| names.len() > 1 && names[0] == "Unnamed: 0");
+    Ok(Matrix::Dense(if has_index { table.values.slice(s![.., 1..]).to_owned() } else { table.values }))
+}
+
+/// Whether a text starts with the line `0,1,...` above one with a decimal point.
+fn has_numbered_columns(start: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(start);
+    let mut lines = start.lines();
+    let first = lines.next().unwrap_or_default();
+    let counts = first.split(',').enumerate().all(|(column, cell)| cell == column.to_string());
+    counts && first.contains(',') && lines.next().is_some_and(|second| second.contains('.'))
 }
 
 /// Replaces the file at `path`: with Matrix Market for `.mtx`, NumPy's format for `.npy`, else CSV.

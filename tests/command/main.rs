@@ -12,6 +12,7 @@ mod predict;
 mod ranks;
 mod report;
 mod same_bits;
+mod solve;
 mod streaming;
 mod support;
 mod train;

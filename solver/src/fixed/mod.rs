@@ -9,7 +9,7 @@ mod sparse;
 
 use gradless_core::Result;
 use gradless_core::backend::Counters;
-use gradless_core::lsmr::{Stop, Tolerances};
+use gradless_core::lsmr::Stop;
 use ndarray::{Array1, Array2, Axis};
 
 pub use self::driver::{Core, Given};
@@ -149,9 +149,9 @@ impl Work<'_> {
             start.fill(0.0);
         }
         let (transposed, step) = (problem.a.transposed(), &long.x - &start);
-        let Tolerances { atol, btol, .. } = problem.tolerances;
+        // What this leaves undone, the last refinement would put back into the null space, magnified.
         let options =
-            Options { atol: Some(atol), btol: Some(btol), scale_columns: Some(false), ..Options::default() };
+            Options { atol: Some(0.0), btol: Some(0.0), scale_columns: Some(false), ..Options::default() };
         let dual = Problem::new(&transposed, step.view(), &options, problem.limit)?;
         let fitted =
             self.with_core(&dual, |work, core| work.refine(&dual, Array2::zeros(problem.b.dim()), core))?;
