@@ -1,7 +1,7 @@
 """Times `gradless solve` beside SciPy, NumPy and CVXPY, and checks its answers against theirs.
 
 DATA_DIR holds lsq/ (Harwell-Boeing problems), nist/ (StRD regressions) and tables/letter.*. Each time
-is the best of several runs and leaves out reading files. The table `simulated` takes minutes, and
+is the best of several runs and leaves out reading files. The table `simulated` takes 20 minutes, and
 runs only when it is named.
 """
 
