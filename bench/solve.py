@@ -216,7 +216,7 @@ def pruning(bench: Bench) -> None:
         common = ["--hidden", "128,128", "--epochs", 40, "--seed", seed, "-o", model]
         facts = bench.facts("train", train, "--test", test, *common, *options.split())
         weights = [tensor for name, tensor in load_file(model).items() if name.endswith("weight")]
-        counts = (sum(map(count, weights)) for count in [np.size, np.count_nonzero])
+        counts = (sum(layer.size for layer in weights), sum(np.count_nonzero(layer) for layer in weights))
         cycles = ""
         if seed == 0:
             scores = bench.facts("eval", model, test, "--backend", "sim")
