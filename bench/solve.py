@@ -335,7 +335,7 @@ def penalties(bench: Bench) -> None:
         penalty, constraints = terms(x)
         objective = cp.Minimize(cp.sum_squares(a @ x - b) / 2 + penalty)
         facts, x.value = bench.solve(a, b, options, bench.repeats)
-        own = objective.value
+        own: Any = objective.value
         seconds, _ = bench.timed(lambda o=objective, c=constraints: cp.Problem(o, c).solve())  # type: ignore[misc]
         tight = {"tol_gap_rel": 1e-10, "tol_gap_abs": 1e-10, "tol_feas": 1e-10}
         excess: list[object] = [
