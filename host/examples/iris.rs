@@ -1,5 +1,5 @@
-// Trains a network, saves it, loads it again and predicts:
-// cargo run --example iris -- tests/data/iris.csv iris.safetensors
+//! Trains a network, saves it, loads it again and predicts:
+//! cargo run --example iris -- tests/data/iris.csv iris.safetensors
 
 use gradless::backend::BackendOptions;
 use gradless::data::{ReadOptions, Table};

@@ -48,7 +48,7 @@ fn onnx_runtime_gives_the_same_predictions_from_raw_cells() {
 #[test]
 fn the_c_header_gives_the_words_of_cpu() {
     let sandbox = trained();
-    for index in 0..MODELS.len() {
+    for (index, options) in MODELS.iter().enumerate() {
         sandbox.run(&format!("export model{index} -o Net-1.h"));
         let strict = "-std=c99 -Wall -Wextra -Wconversion -pedantic -Werror -I. -o run";
         succeed(sandbox.program("cc", strict).arg(repository("tests/checks/run_header.c")).arg("-lm"));
@@ -61,7 +61,7 @@ fn the_c_header_gives_the_words_of_cpu() {
         let words =
             (0..table.rows()).flat_map(|row| predictions.outputs(row)).map(|output| (output * 512.0) as i16);
         let printed: Vec<i16> = printed.split_whitespace().map(|word| word.parse().unwrap()).collect();
-        assert_eq!(printed, words.collect::<Vec<_>>(), "{}", MODELS[index]);
+        assert_eq!(printed, words.collect::<Vec<_>>(), "{options}");
     }
 }
 

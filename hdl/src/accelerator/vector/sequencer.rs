@@ -72,6 +72,7 @@ impl Sequencer {
     }
 }
 
+#[allow(clippy::nonminimal_bool, reason = "another form is another netlist, whose timing is unmeasured")]
 impl Logic for Sequencer {
     #[hdl_gen]
     fn update(&mut self) {
