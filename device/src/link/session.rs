@@ -141,8 +141,9 @@ impl<T: Transport> Session<T> {
     /// Sends the next request if there is something to carry or fetch, or if `poll` is set.
     fn issue(&mut self, commands: &mut &[u8], poll: bool) -> Result<bool, LinkError> {
         let (streams, most) = (&mut self.streams, self.transport.payload_words());
-        let words = (commands.len() / 4).min(most);
-        let words = if streams.sent + words as u64 <= streams.limit { words } else { 0 };
+        let (ready, room) = ((commands.len() / 4).min(most), (streams.limit - streams.sent) as usize);
+        // A short frame fills the device's buffer, which is what hides a round trip.
+        let words = if room >= ready.min(most / 4) { ready.min(room) } else { 0 };
         let fetch = (streams.produced - streams.requested).min(most as u64);
         if words == 0 && fetch == 0 && !poll {
             return Ok(false);
