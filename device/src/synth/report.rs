@@ -27,9 +27,6 @@ pub struct ClockReport {
     /// The slowest path, a step a line.
     #[serde(skip)]
     pub critical_path: String,
-    /// The net that starts it.
-    #[serde(skip)]
-    pub(super) critical_net: Option<String>,
 }
 
 /// Timing and resources after routing. `{:#}` adds the critical paths.
@@ -110,7 +107,6 @@ impl Report {
                 fmax_mhz: fmax.achieved,
                 required_mhz: fmax.constraint,
                 critical_path: path.map(describe).unwrap_or_default(),
-                critical_net: path.and_then(|path| path.path.iter().find_map(|step| step.net.clone())),
             }
         };
         Ok(Self {
