@@ -30,22 +30,6 @@ impl Config {
         Ok(Self { page_lines: (16 * BLOCK_DEPTH / config.width()).min(4096), ..config })
     }
 
-    /// A core that holds a matrix of `rows` by `cols`, and LSMR's vectors for [`Config::width`]
-    /// right-hand sides.
-    pub fn lsmr(lanes: usize, rows: usize, cols: usize) -> Result<Self, String> {
-        let least =
-            Self { lanes, pages: 5, page_lines: BLOCK_DEPTH, scalars: 1024, slots: 2048 }.checked()?;
-        let matrix = rows.saturating_mul(cols.div_ceil(least.width()));
-        let sized = |page_lines: usize| {
-            let fits = matrix <= 1 << 16 && rows.max(3 * cols) <= page_lines.min(crate::isa::MAX_DEPTH);
-            fits.then(|| Self { pages: matrix.div_ceil(page_lines) + 5, page_lines, ..least })?.checked().ok()
-        };
-        let sizes = [1024, 2048, 4096, 8192].into_iter().filter_map(sized);
-        sizes
-            .min_by_key(Self::lines)
-            .ok_or_else(|| format!("a matrix of {rows} x {cols} is too large for a core of {lanes} lanes"))
-    }
-
     /// Itself, or what is wrong with it.
     pub fn checked(self) -> Result<Self, String> {
         let power_of_two =
