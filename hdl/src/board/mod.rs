@@ -54,7 +54,7 @@ const ULX3S: Board = Board {
     programmer: "ulx3s",
     constraints: include_str!("../../../constraints/ulx3s.lpf"),
     oscillator_mhz: 25,
-    clock_mhz: 90,
+    clock_mhz: 55,
     max_baud: 3_000_000,
     ethernet: false,
     leds_active_low: false,
@@ -72,7 +72,7 @@ pub const BOARDS: [Board; 4] = [
         programmer: "ecpix5",
         constraints: include_str!("../../../constraints/ecpix5.lpf"),
         oscillator_mhz: 100,
-        clock_mhz: 150,
+        clock_mhz: 90,
         max_baud: 12_000_000,
         ethernet: true,
         leds_active_low: true,
@@ -85,6 +85,7 @@ pub const BOARDS: [Board; 4] = [
         number: 3,
         chip: "LFE5U-45F-6CABGA381",
         part: "--45k --package CABGA381 --speed 6",
+        clock_mhz: 90,
         multipliers: 72,
         block_rams: 108,
         ..ULX3S
@@ -94,6 +95,7 @@ pub const BOARDS: [Board; 4] = [
         number: 4,
         chip: "LFE5U-25F-6CABGA381",
         part: "--25k --package CABGA381 --speed 6",
+        clock_mhz: 90,
         multipliers: 28,
         block_rams: 56,
         ..ULX3S
