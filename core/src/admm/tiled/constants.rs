@@ -73,7 +73,7 @@ impl Default for Constants {
             penalty_ratio: 0.2,
             trust: 0.066,
             input_trust: 0.115,
-            output_trust: 0.086,
+            output_trust: 0.1,
             retention: 0.7,
             bias_share: 0.15,
             output_gain: 4.0,
