@@ -13,6 +13,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import peers
 from command import print_header, print_row, run, train
+from matplotlib.ticker import LogLocator
 from runs import Run, measured
 from tasks import HEADLINE, SEEDS, TASKS, Task, files
 
@@ -74,6 +75,9 @@ def plot(cores: dict[Task, int], data: Path, file: Path) -> None:
         chart.set(
             title=task.name, xlabel="training time (ms)", ylabel=f"test accuracy, mean of {len(SEEDS)} seeds"
         )
+        chart.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        chart.xaxis.set_major_formatter("{x:g}")
+        chart.minorticks_off()
         chart.legend(loc="lower right")
     figure.savefig(file, metadata={"Date": None})
 
