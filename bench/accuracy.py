@@ -27,7 +27,7 @@ def score(results: list[dict[str, Any]]) -> str:
 
 
 def main(tables: Path) -> None:
-    print_header("Table", "Hidden", "Seeds", "`cpu`", "`float`", "Epochs chosen", "Seconds", "Saturations")
+    print_header("Table", "Hidden", "Seeds", "`cpu`", "`float`", "Epochs chosen", "Saturations")
     for name, hidden, seeds in TASKS:
         split = [tables / f"{name}.train.csv.gz", "--test", tables / f"{name}.test.csv.gz"]
         task = [*([tables / "iris.csv"] if name == "iris" else split), "--hidden", hidden]
@@ -37,10 +37,9 @@ def main(tables: Path) -> None:
             train(*task, "--seed", seed, "--epochs", epochs[seed], "--backend", "float")
             for seed in range(seeds)
         ]
-        seconds = mean(result["train_seconds"] for result in fixed)
         saturations = sum(result["saturations"] for result in fixed)
         chosen = ", ".join(map(str, sorted(set(epochs))))
-        print_row(name, hidden, seeds, score(fixed), score(floating), chosen, f"{seconds:.2g}", saturations)
+        print_row(name, hidden, seeds, score(fixed), score(floating), chosen, saturations)
 
 
 if __name__ == "__main__":
