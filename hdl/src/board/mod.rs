@@ -85,7 +85,6 @@ pub const BOARDS: [Board; 4] = [
         number: 3,
         chip: "LFE5U-45F-6CABGA381",
         part: "--45k --package CABGA381 --speed 6",
-        clock_mhz: 90,
         multipliers: 72,
         block_rams: 108,
         ..ULX3S
@@ -95,7 +94,6 @@ pub const BOARDS: [Board; 4] = [
         number: 4,
         chip: "LFE5U-25F-6CABGA381",
         part: "--25k --package CABGA381 --speed 6",
-        clock_mhz: 90,
         multipliers: 28,
         block_rams: 56,
         ..ULX3S

@@ -21,7 +21,7 @@ pub struct BuildOptions {
     /// Multipliers of the matrix engine: 4, 8, 16, 32, 64 or 128 [default: the most that fit]
     #[arg(long, value_name = "N")]
     lanes: Option<usize>,
-    /// The core's clock [default: 55 on the ulx3s, 90 on the other boards]
+    /// The core's clock [default: 90 on the ecpix5, 55 on the other boards]
     #[arg(long, value_name = "MHZ")]
     clock: Option<u32>,
     /// The UART's rate [default: 3000000]
