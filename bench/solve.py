@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 import scipy.io
 import scipy.sparse
+from command import print_header, print_row
 from safetensors.numpy import load_file
 from scipy.sparse.linalg import lsmr
 
@@ -81,20 +82,8 @@ class Bench:
 
 
 def row(*cells: object) -> None:
-    """Prints a row of a Markdown table."""
-    print(
-        "|",
-        " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells),
-        "|",
-        flush=True,
-    )
-
-
-def heading(*names: str) -> None:
-    """Starts a Markdown table."""
-    print()
-    row(*names)
-    row(*["---"] * len(names))
+    """Prints a row of a table, with three digits of each float."""
+    print_row(*(f"{cell:.3g}" if isinstance(cell, float) else cell for cell in cells))
 
 
 def error(x: Array, exact: Array) -> float:
@@ -126,7 +115,7 @@ def conditioned(rows: int, cols: int, condition: float) -> Array:
 
 def sparse(bench: Bench) -> None:
     """Sparse problems beside SciPy."""
-    heading("Problem", "Iterations", "SciPy's", "ms", "SciPy ms", "Ratio", "Norm of x", "Norm of r")
+    print_header("Problem", "Iterations", "SciPy's", "ms", "SciPy ms", "Ratio", "Norm of x", "Norm of r")
     random = np.random.default_rng(0)
     large = scipy.sparse.random_array((200_000, 50_000), density=1e-4, rng=random).tocsr()
     for name, a, b in [*bench.harwell_boeing(), ("random 200000x50000", large, random.normal(size=200_000))]:
@@ -141,7 +130,7 @@ def sparse(bench: Bench) -> None:
 
 def dense(bench: Bench) -> None:
     """Dense problems beside SciPy and LAPACK."""
-    heading(
+    print_header(
         "Matrix",
         "Right-hand sides",
         "Iterations",
@@ -181,7 +170,7 @@ def refinement_cases(rows: int, cols: int, condition: float) -> Iterator[Case]:
 
 def refinement(bench: Bench) -> None:
     """What refinement makes of the fixed-point core."""
-    heading("Problem", "Condition", "Stop", "Passes", "Iterations", "Unrefined error", "Error", "ms")
+    print_header("Problem", "Condition", "Stop", "Passes", "Iterations", "Unrefined error", "Error", "ms")
     random = np.random.default_rng(0)
     cases = list(bench.harwell_boeing())
     for shape in [(500, 100, 10), (500, 100, 200), (20_000, 50, 200), (500, 100, 2000)]:
@@ -199,7 +188,7 @@ def refinement(bench: Bench) -> None:
 
 def simulated(bench: Bench) -> None:
     """Refinement on the accelerator's Verilog."""
-    heading("Problem", "Passes", "Iterations", "Cycles", "Error", "Bits of cpu")
+    print_header("Problem", "Passes", "Iterations", "Cycles", "Error", "Bits of cpu")
     for name, a, b in [*refinement_cases(96, 32, 200), next(bench.harwell_boeing())]:
         if bench.only in name:
             (_, on_cpu), (facts, x) = (bench.solve(a, b, f"--backend {end}") for end in ["cpu", "sim"])
@@ -209,7 +198,7 @@ def simulated(bench: Bench) -> None:
 
 def pruning(bench: Bench) -> None:
     """Networks on letter, a line a seed, with the cycles of inference on the simulated accelerator."""
-    heading("Options", "Seed", "Widths", "Weights", "Not zero", "Accuracy", "Cycles a row")
+    print_header("Options", "Seed", "Widths", "Weights", "Not zero", "Accuracy", "Cycles a row")
     train, test = (bench.data / "tables" / f"letter.{part}.csv.gz" for part in ["train", "test"])
     model = bench.scratch / "letter.safetensors"
     for options, seed in itertools.product(PRUNING, range(3)):
@@ -227,7 +216,7 @@ def pruning(bench: Bench) -> None:
 def nist(bench: Bench) -> None:
     """Correct digits of the worst coefficient."""
     settings = ["", "--atol 0 --btol 0 --conlim 0"]
-    heading("Problem", "Condition, scaled", "Digits by default", "With no tolerance", "lstsq, scaled")
+    print_header("Problem", "Condition, scaled", "Digits by default", "With no tolerance", "lstsq, scaled")
     for path in sorted((bench.data / "nist").glob("*.certified.csv")):
         name = path.name.split(".")[0]
         exact = np.loadtxt(path, delimiter=",", skiprows=1, usecols=1, ndmin=1)
@@ -325,7 +314,7 @@ def penalties(bench: Bench) -> None:
     """Penalised and constrained fits beside CVXPY's default solver, with objectives from tight solves."""
     import cvxpy as cp
 
-    heading(
+    print_header(
         "Problem", "Iterations", "ms", "CVXPY ms", "Ratio", "Objective against CVXPY", "Against scikit-learn"
     )
     for (name, a, b), options, terms, model in penalised(bench):
