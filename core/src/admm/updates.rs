@@ -1,7 +1,7 @@
 //! The block updates that both schedules are built from.
 
 use crate::dataset::ONE;
-use crate::lsmr::{Damping, Form, Gram, UNIT, least_squares};
+use crate::lsmr::{Damping, Gram, UNIT};
 use crate::network::{Activation, LayerWords, Piece};
 use crate::program::{Matrix, Merge, Scalars, Scaled, safe_scale};
 
@@ -34,56 +34,6 @@ impl<'b> Residual<'b> {
     }
 }
 
-/// The change of a layer that best explains a residual.
-#[derive(Clone, Copy, Debug)]
-pub struct Fit<'b> {
-    /// `dW`.
-    pub weights: Scaled<'b>,
-    /// The residual's column means. The bias changes by these, less `mean_input dW`.
-    pub mean_residual: Scalars<'b>,
-    /// The column means of the layer's input, in [`crate::dataset::Value`] words.
-    pub mean_input: Scalars<'b>,
-}
-
-/// The weight update of one tile after another: `min |x dW + db - R|^2 + damp^2 |dW|^2`.
-#[derive(Clone, Copy, Debug)]
-pub struct WeightSolver {
-    /// `damp^2` over the mean squared singular value of `x`.
-    pub damping: f64,
-    /// LSMR iterations in the Gram form.
-    pub iterations: usize,
-    /// The share of the normal equations' residual that joins the next tile's right-hand side.
-    pub carry: f64,
-    /// LSMR iterations in the dual form, whose residual belongs to one tile's rows.
-    pub dual_iterations: usize,
-}
-
-impl WeightSolver {
-    /// Records it, for `x` in `Value` words.
-    ///
-    /// Centring `x` eliminates `db` exactly. It also removes the mean, which is the dominant singular
-    /// vector of rectified activations, so fewer iterations are needed.
-    pub fn fit<'b>(&self, x: Matrix<'b>, residual: &Residual<'b>) -> Fit<'b> {
-        let (per_row, r) = ((x.rows() as f64).recip(), residual.values);
-        let (mean_input, mean_words) = (x.sums() * per_row, r.words.sums() * per_row);
-        let (a, damping) = (x.plus(-mean_input), Damping::Relative(self.damping / x.cols() as f64));
-        let change = if Form::cheapest(x.rows(), x.cols()) == Form::Dual {
-            // The mean lies in the null space of this form's matrix, where it would only cost bits.
-            let b = (r.words.plus(-mean_words).clamping(), residual.longest_column);
-            least_squares(a, b, damping, self.dual_iterations, Form::Dual).times(r.unit)
-        } else {
-            let gram = Gram::of(a);
-            let projected = gram.project(a, r.words, residual.longest_column).times(r.unit);
-            gram.solve_carrying(projected, self.carry, damping, self.iterations)
-        };
-        Fit {
-            weights: change.times(x.builder().constant(ONE)),
-            mean_residual: mean_words * r.unit,
-            mean_input,
-        }
-    }
-}
-
 /// The activation update, as the step from `h(z)`: `argmin over D of |D W - R|^2 + damp^2 |D|^2`.
 ///
 /// That is `R P`, where `P` is the damped pseudo-inverse of `W`: one solve serves all rows.
@@ -94,19 +44,37 @@ pub fn activation_step<'b>(
     damping: Damping,
     iterations: usize,
 ) -> Scaled<'b> {
-    let (w, r) = (layer.weights, residual.values);
-    let narrowing = w.cols() <= w.rows();
-    let (tall, wide) = if narrowing { (w, w.transpose()) } else { (w.transpose(), w) };
-    let p = Gram::of(tall).solve(wide, damping, iterations).with_shared_unit();
-    // LSMR bounds the columns of its answer. Transposed, the longest row has to be measured.
-    let (p_words, longest) = if narrowing {
-        (p.words, w.builder().constant(UNIT * UNIT))
-    } else {
-        let words = p.words.transpose();
-        (words, words.squares().largest())
-    };
-    let scale = safe_scale(residual.total, longest);
-    Scaled { words: r.words.times(p_words, scale), unit: r.unit * p.unit * scale.recip() * layer.weight_one }
+    let p = pseudo_inverse(layer.weights, damping, iterations).with_shared_unit();
+    // LSMR bounds the columns of its answer, which are those of `P` unless it is transposed.
+    let longest = is_narrowing(layer.weights).then(|| layer.weights.builder().constant(UNIT * UNIT));
+    step_along(layer, residual, p, longest)
+}
+
+fn is_narrowing(w: Matrix) -> bool {
+    w.cols() <= w.rows()
+}
+
+/// `W` or `W'`, whichever has fewer rows.
+pub(super) fn wide(w: Matrix) -> Matrix {
+    if is_narrowing(w) { w.transpose() } else { w }
+}
+
+/// `P` or `P'`, in the shape of [`wide`], which takes the smaller Gram matrix.
+pub(super) fn pseudo_inverse(w: Matrix, damping: Damping, iterations: usize) -> Scaled {
+    Gram::of(if is_narrowing(w) { w } else { w.transpose() }).solve(wide(w), damping, iterations)
+}
+
+/// `R P`, for a `p` in the shape of [`wide`] with one unit. `longest` may bound `P`'s squared columns.
+pub(super) fn step_along<'b>(
+    layer: &LayerWords<'b>,
+    residual: &Residual<'b>,
+    p: Scaled<'b>,
+    longest: Option<Scalars<'b>>,
+) -> Scaled<'b> {
+    let (r, words) =
+        (residual.values, if is_narrowing(layer.weights) { p.words } else { p.words.transpose() });
+    let scale = safe_scale(residual.total, longest.unwrap_or_else(|| words.squares().largest()));
+    Scaled { words: r.words.times(words, scale), unit: r.unit * p.unit * scale.recip() * layer.weight_one }
 }
 
 /// The output update: `z - m`, where `z` minimises `ratio (x - h(z))^2 + (z - m)^2` entry by entry.

@@ -66,7 +66,12 @@ impl ScalarOp {
     /// The result on a fixed-point back end. Unary operations ignore `b`.
     #[inline(always)]
     pub fn fixed(self, a: f32, b: f32) -> f32 {
-        confine(evaluate!(self, a, b, rsqrt(a), f32::from_bits(a.to_bits() >> 23 << 23)))
+        confine(self.unconfined(a, b))
+    }
+
+    #[inline(always)]
+    pub(crate) fn unconfined(self, a: f32, b: f32) -> f32 {
+        evaluate!(self, a, b, rsqrt(a), f32::from_bits(a.to_bits() >> 23 << 23))
     }
 
     /// The result in double precision.

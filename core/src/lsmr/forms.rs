@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{GolubKahan, Lanczos, Lsmr, Operator, Process, UNIT, Vectors, WordOperator};
+use super::{GolubKahan, Lanczos, Lsmr, Operator, Process, UNIT, WordOperator};
 use crate::program::{FULL_SCALE, Matrix, Scalars, ScalarsId, Scaled, safe_scale};
 
 /// How `min |A x - b|^2 + damp^2 |x|^2` is posed to LSMR.
@@ -15,13 +15,6 @@ pub enum Form {
     Gram,
     /// `x = A'y` with `(AA' + damp^2 I) y = b` by Lanczos: the same limit, cheaper when `A` is wide.
     Dual,
-}
-
-impl Form {
-    /// The cheapest form for a damped problem of this shape.
-    pub fn cheapest(rows: usize, cols: usize) -> Self {
-        if cols <= rows { Self::Gram } else { Self::Dual }
-    }
 }
 
 /// `damp^2`.
@@ -48,33 +41,37 @@ impl Damping {
 /// `A'A`, rounded to words and ready for any number of solves.
 #[derive(Clone, Copy, Debug)]
 pub struct Gram<'b> {
-    operator: WordOperator<'b>,
+    pub(super) operator: WordOperator<'b>,
     /// The operator over `A'A`.
-    gain: Scalars<'b>,
-    trace: Scalars<'b>,
-    /// The largest squared norm of a column of `A`.
-    largest: Scalars<'b>,
+    pub(super) gain: Scalars<'b>,
+    pub(super) trace: Scalars<'b>,
 }
+
+/// `a'b`, where `a_squares` and `b_squares` bound the squared norm of every column of each.
+pub fn project<'b>((a, a_squares): Bounded<'b>, (b, b_squares): Bounded<'b>) -> Scaled<'b> {
+    let scale = safe_scale(a_squares, b_squares);
+    Scaled { words: a.t().times(b, scale), unit: scale.recip() }
+}
+
+/// A matrix, and a bound on the squared norm of every column.
+type Bounded<'b> = (Matrix<'b>, Scalars<'b>);
 
 impl<'b> Gram<'b> {
     /// Forms `a'a`.
     pub fn of(a: Matrix<'b>) -> Self {
-        let diagonal = a.squares();
-        let largest = diagonal.largest();
-        let scale = (largest.recip() * FULL_SCALE).as_scale();
-        let words = a.t().times(a, scale);
+        let (words, scale, trace) = Self::rounded(a);
         let operator = WordOperator::bounded(words, words.squares().total());
-        Self { operator, gain: scale * operator.scale, trace: diagonal.total(), largest }
+        Self { operator, gain: scale * operator.scale, trace }
     }
 
-    /// `a'b`, for the `a` that this was formed from. `b_squares` bounds the squared norm of every
-    /// column of `b`.
-    pub fn project(&self, a: Matrix<'b>, b: Matrix<'b>, b_squares: Scalars<'b>) -> Scaled<'b> {
-        let scale = safe_scale(self.largest, b_squares);
-        Scaled { words: a.t().times(b, scale), unit: scale.recip() }
+    /// The words of `a'a`, the scale that they were rounded at, and its trace.
+    pub(super) fn rounded(a: Matrix<'b>) -> (Matrix<'b>, Scalars<'b>, Scalars<'b>) {
+        let diagonal = a.squares();
+        let scale = (diagonal.largest().recip() * FULL_SCALE).as_scale();
+        (a.t().times(a, scale), scale, diagonal.total())
     }
 
-    fn start(
+    pub(super) fn start(
         &self,
         rhs: Matrix<'b>,
         damping: Damping,
@@ -88,25 +85,6 @@ impl<'b> Gram<'b> {
     pub fn solve(&self, rhs: Matrix<'b>, damping: Damping, iterations: usize) -> Scaled<'b> {
         self.start(rhs, damping).solve(iterations).times(self.gain)
     }
-
-    /// The same for one run after another. Each run adds `carry` times the residual of the one
-    /// before to its `rhs`, so directions that a few iterations hardly reach are solved in time.
-    pub fn solve_carrying(
-        &self,
-        rhs: Scaled<'b>,
-        carry: f64,
-        damping: Damping,
-        iterations: usize,
-    ) -> Scaled<'b> {
-        let (builder, rows, cols) = (rhs.words.builder(), rhs.words.rows(), rhs.words.cols());
-        let left = Scaled { words: builder.variable(rows, cols), unit: builder.scalar_variable(cols) };
-        let rhs = rhs.combine(builder.constant(1.0), &left, builder.constant(carry));
-        let lsmr = (0..iterations).fold(self.start(rhs.words, damping), |lsmr, _| lsmr.step());
-        let (x, residual) = lsmr.with_residual();
-        left.words.assign(residual.words);
-        left.unit.assign(residual.unit * rhs.unit);
-        x.times(self.gain * rhs.unit)
-    }
 }
 
 /// The iterate of `min |a x - b|^2 + damp^2 |x|^2`, in words of `b` per word of `a`.
@@ -114,7 +92,7 @@ impl<'b> Gram<'b> {
 /// `b_squares` bounds the squared norm of every column of `b`.
 pub fn least_squares<'b>(
     a: Matrix<'b>,
-    (b, b_squares): (Matrix<'b>, Scalars<'b>),
+    (b, b_squares): Bounded<'b>,
     damping: Damping,
     iterations: usize,
     form: Form,
@@ -129,14 +107,12 @@ pub fn least_squares<'b>(
                 .times(operator.scale)
         }
         Form::Gram => {
-            let gram = Gram::of(a);
-            let projected = gram.project(a, b, b_squares);
-            gram.solve(projected.words, damping, iterations).times(projected.unit)
+            let projected = project((a, a.squares().largest()), (b, b_squares));
+            Gram::of(a).solve(projected.words, damping, iterations).times(projected.unit)
         }
         Form::Dual => {
             let y = Gram::of(a.transpose()).solve(b, damping, iterations);
-            let scale = safe_scale(a.squares().largest(), a.builder().constant(UNIT * UNIT));
-            Scaled { words: a.t().times(y.words, scale), unit: y.unit * scale.recip() }
+            project((a, a.squares().largest()), (y.words, a.builder().constant(UNIT * UNIT))).times(y.unit)
         }
     }
 }

@@ -35,7 +35,7 @@ pub enum Lifetime {
     Temporary,
     /// Starts as zero, keeps its value between runs, and can be read and written by the host.
     Variable,
-    /// Written by the host before each run that reads it, so a device may double-buffer it.
+    /// Written by the host between runs, and only read by them, so a device may double-buffer it.
     Input,
     /// The exact sums of a product, whose scale is ignored and which has no bias, or of a sum or
     /// inner product over rows. No operation reads them; the host does, before the next run.

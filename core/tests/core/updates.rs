@@ -1,9 +1,11 @@
 //! Each block update against the problem that it claims to solve.
 
 use gradless_core::admm::Loss;
-use gradless_core::admm::updates::{Residual, WeightSolver, activation_step, output_step};
+use gradless_core::admm::tiled::{ActivationUpdate, WeightSolver, WeightUpdate};
+use gradless_core::admm::updates::{Residual, activation_step, output_step};
 use gradless_core::backend::{Backend, Interpreter, Precision};
 use gradless_core::dataset::ONE;
+use gradless_core::lsmr::{Damping, RunningGram};
 use gradless_core::network::{Activation, LayerWords, WEIGHT_ONE};
 use gradless_core::program::{Builder, Matrix, Scaled};
 use ndarray::{Array2, Axis, Zip};
@@ -67,7 +69,7 @@ fn the_activation_step_solves_its_normal_equations_in_narrowing_and_widening_lay
         let (w, r) = (random_words(inputs, neurons, 2000, 3), random_words(30, neurons, 8000, 4));
         let step = results([&w, &r], 1, |[weights, r]| {
             let layer = LayerWords { weights, bias: weights, weight_one: WEIGHT_ONE };
-            let damping = gradless_core::lsmr::Damping::Absolute(0.25 * WEIGHT_ONE * WEIGHT_ONE);
+            let damping = Damping::Absolute(0.25 * WEIGHT_ONE * WEIGHT_ONE);
             activation_step(&layer, &Residual::new(Scaled::new(r, 1.0)), damping, 8)
         });
         let w = w / WEIGHT_ONE;
@@ -77,15 +79,53 @@ fn the_activation_step_solves_its_normal_equations_in_narrowing_and_widening_lay
 }
 
 #[test]
+fn surveyed_factors_give_the_activation_step_of_one_iteration() {
+    for (inputs, neurons) in [(12, 5), (5, 12)] {
+        let (w, r) = (random_words(inputs, neurons, 2000, 3), random_words(30, neurons, 8000, 4));
+        let [surveyed, solved] = [true, false].map(|surveys| {
+            let steps = results([&w, &r], 1, |[weights, r]| {
+                let layer = LayerWords { weights, bias: weights, weight_one: WEIGHT_ONE };
+                let (update, residual) =
+                    (ActivationUpdate::new(layer, 0.5, 1), Residual::new(Scaled::new(r, 1.0)));
+                update.survey();
+                if surveys {
+                    update.step(&residual)
+                } else {
+                    activation_step(&layer, &residual, Damping::Relative(0.1), 1)
+                }
+            });
+            steps[0].clone()
+        });
+        assert!(norm(&(surveyed - &solved)) < 0.002 * norm(&solved), "{inputs} x {neurons}");
+    }
+}
+
+#[test]
+fn a_running_gram_matrix_is_the_weighted_mean_of_its_tiles() {
+    let (first, second, b) =
+        (random_words(40, 6, 9000, 1), random_words(40, 6, 2000, 2), random_words(6, 3, 8000, 3));
+    let x = results([&first, &second, &b], 1, |[first, second, b]| {
+        let gram = RunningGram::new(b.builder(), 6);
+        [first, second].into_iter().for_each(|tile| gram.absorb(tile, 0.25));
+        gram.solve_carrying(Scaled::new(b, 1.0), 0.0, Damping::Relative(0.1), 6)
+    });
+    let mean = (0.25 * first.t().dot(&first) + second.t().dot(&second)) / 1.25;
+    assert!(norm(&(mean.dot(&x[0]) + 0.1 * mean.diag().sum() * &x[0] - &b)) < 0.002 * norm(&b));
+}
+
+#[test]
 fn one_iteration_that_carries_its_residual_solves_the_problem_over_many_tiles() {
     let column_scales = ndarray::Array1::from_iter((1..=10).map(f64::from));
     let (x, r) = (random_words(64, 10, 200, 5) * column_scales + 300.0, random_words(64, 3, 8000, 6));
     let a = (&x - &x.mean_axis(Axis(0)).unwrap()) / ONE;
     let damping = 0.05 * a.pow2().sum() / 10.0;
     let error_of_mean = |carry| {
-        let solver = WeightSolver { damping: 0.05, iterations: 1, carry, dual_iterations: 1 };
-        let changes =
-            results([&x, &r], 200, |[x, r]| solver.fit(x, &Residual::new(Scaled::new(r, 1.0))).weights);
+        let solver = WeightSolver { damping: 0.05, iterations: 1, carry, memory: 0.6, dual_iterations: 1 };
+        let changes = results([&x, &r], 200, |[x, r]| {
+            let update = WeightUpdate::new(x.builder(), solver, x.rows(), x.cols());
+            update.survey(x);
+            update.fit(x, &Residual::new(Scaled::new(r, 1.0))).weights
+        });
         let mean = changes[100..].iter().fold(Array2::zeros((10, 3)), |sum, change| sum + change) / 100.0;
         norm(&(a.t().dot(&(a.dot(&mean) - &r)) + damping * &mean)) / norm(&a.t().dot(&r))
     };

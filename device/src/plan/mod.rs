@@ -47,6 +47,8 @@ pub(crate) struct Routine {
     /// Those of them that it writes.
     pub changes: Vec<ArrayId>,
     pub cost: Cost,
+    /// The same without the feeding of its inputs.
+    pub unfed: Cost,
 }
 
 impl Plan {
@@ -80,6 +82,23 @@ impl Plan {
     /// What a routine costs.
     pub fn cost(&self, routine: RoutineId) -> Cost {
         self.routines[routine.0].cost
+    }
+
+    /// What a run that costs `cost` comes to when `routine` runs just before it, on the same inputs.
+    pub fn cost_after(&self, routine: RoutineId, cost: Cost) -> Cost {
+        let first = self.routines[routine.0].unfed;
+        Cost {
+            cycles: first.cycles + cost.cycles,
+            running: first.running + cost.running,
+            deaf: first.running + cost.deaf,
+            busy: std::array::from_fn(|unit| first.busy[unit] + cost.busy[unit]),
+            multiplications: first.multiplications + cost.multiplications,
+            bytes_sent: first.bytes_sent + cost.bytes_sent,
+            bytes_received: first.bytes_received + cost.bytes_received,
+            slots: first.slots + cost.slots,
+            data_resident: first.data_resident && cost.data_resident,
+            program_resident: first.program_resident && cost.program_resident,
+        }
     }
 
     /// The commands that ready a core to run this plan with no driver: they write its instructions

@@ -46,13 +46,14 @@ enum Goal {
 /// A whole program, placed.
 struct Attempt<'a> {
     homes: Vec<Vec<Panel>>,
-    routines: Vec<(Vec<Move<'a>>, Cost)>,
+    /// Each with its cost, fed and unfed.
+    routines: Vec<(Vec<Move<'a>>, [Cost; 2])>,
     spare_lines: Vec<usize>,
 }
 
 impl Attempt<'_> {
     fn costs(&self) -> impl Iterator<Item = Cost> {
-        self.routines.iter().map(|(_, cost)| *cost)
+        self.routines.iter().map(|(_, [cost, _])| *cost)
     }
 
     fn is_resident(&self) -> bool {
@@ -204,8 +205,9 @@ impl<'c> Search<'c> {
         let mut staying = staying(self.config.slots, &lengths);
         let routines = placed.into_iter().enumerate().map(|(routine, moves)| {
             let cost = Cost::of(&moves, self.inputs(routine).flat_map(|id| &homes[id]), staying);
+            let unfed = Cost::of(&moves, std::iter::empty(), staying);
             staying = staying.saturating_sub(moves.iter().filter_map(Move::slots).count());
-            (moves, cost)
+            (moves, [cost, unfed])
         });
         Some(Attempt { routines: routines.collect(), spare_lines: placer.spare_lines(), homes })
     }
@@ -218,12 +220,14 @@ impl<'c> Search<'c> {
             Move::Step(step) => step,
             Move::Run(draft) => Step::Run(draft.assemble(self.config)),
         };
-        let routines = attempt.routines.into_iter().enumerate().map(|(routine, (moves, cost))| Routine {
-            steps: moves.into_iter().map(encode).collect(),
-            uses: self.uses[routine].clone(),
-            changes: lasting_arrays(&self.layout, &self.routines[routine], true),
-            cost,
-        });
+        let routines =
+            attempt.routines.into_iter().enumerate().map(|(routine, (moves, [cost, unfed]))| Routine {
+                steps: moves.into_iter().map(encode).collect(),
+                uses: self.uses[routine].clone(),
+                changes: lasting_arrays(&self.layout, &self.routines[routine], true),
+                cost,
+                unfed,
+            });
         let mut routines: Vec<_> = routines.collect();
         address_segments(&mut routines, self.config.slots);
         Plan {

@@ -67,8 +67,8 @@ fn a_network_that_fits_only_if_recomputed_and_compacted_stays_on_the_chip() {
     };
     let step = sweep.record(Precision::Fixed);
     let plan = Plan::new(&step.program, &ecpix5()).unwrap();
-    let cost =
-        plan.with_room_for(&step.program, &[(step.inputs, 512)], 1.0).unwrap_or(plan).cost(step.routine);
+    let plan = plan.with_room_for(&step.program, &[(step.inputs, 512)], 1.0).unwrap_or(plan);
+    let cost = plan.cost_after(step.survey, plan.cost(step.routine));
     assert!(cost.data_resident && cost.program_resident);
     assert_eq!(counters.cycles - transfers(&counters), 2 * cost.running);
 }

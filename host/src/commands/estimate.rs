@@ -71,6 +71,21 @@ struct LinkEstimate {
     bound_by: &'static str,
 }
 
+/// What a step costs, without a survey and with one.
+#[derive(Clone, Copy)]
+struct Steps {
+    plain: Cost,
+    surveyed: Cost,
+}
+
+impl Steps {
+    /// A figure's mean over a long run.
+    fn mean(self, figure: impl Fn(Cost) -> f64) -> f64 {
+        let share = (Constants::default().survey_period as f64).recip();
+        figure(self.plain) * (1.0 - share) + figure(self.surveyed) * share
+    }
+}
+
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let estimate = self.estimate()?;
@@ -84,7 +99,7 @@ impl Arguments {
         let widths = [&[self.inputs], &self.hidden.0[..], &[self.outputs]].concat();
         check_widths(&widths)?;
         ensure!((2..=MAX_TILE).contains(&tile), "a tile of {tile} rows; a tile has 2 to {MAX_TILE}");
-        let cost_of = |rows| -> Result<Cost> {
+        let cost_of = |rows| -> Result<Steps> {
             let sweep = Sweep {
                 widths: &widths,
                 rows,
@@ -97,35 +112,41 @@ impl Arguments {
             // Each class's row of targets stays on the chip, as in a run.
             let (plan, classes) = (Plan::new(&step.program, &config)?, [(step.targets, self.outputs)]);
             let plan = plan.with_room_for(&step.program, &classes, 1.0).unwrap_or(plan);
-            Ok(plan.cost_gathering(step.routine, plan.holds(&classes).then_some(step.targets)))
+            let plain = plan.cost_gathering(step.routine, plan.holds(&classes).then_some(step.targets));
+            Ok(Steps { plain, surveyed: plan.cost_after(step.survey, plain) })
         };
         let cost = cost_of(tile)?;
+        let cycles = cost.mean(|cost| cost.cycles as f64);
 
         let weights: usize = widths.windows(2).map(|pair| pair[0] * pair[1]).sum();
-        let might_fit = !cost.data_resident && weights < config.lines() * config.width();
+        let might_fit = !cost.surveyed.data_resident && weights < config.lines() * config.width();
         let mut halvings = (1..).map(|times| tile >> times).take_while(|&rows| might_fit && rows >= 64);
-        let bytes_per_row = |cost: Cost, rows| (cost.bytes_sent + cost.bytes_received) as f64 / rows as f64;
-        let helps =
-            |other: Cost, rows| other.data_resident && bytes_per_row(other, rows) < bytes_per_row(cost, tile);
+        let bytes_per_row = |steps: Steps, rows| {
+            steps.mean(|cost| (cost.bytes_sent + cost.bytes_received) as f64) / rows as f64
+        };
+        let helps = |other: Steps, rows| {
+            other.surveyed.data_resident && bytes_per_row(other, rows) < bytes_per_row(cost, tile)
+        };
         let serial = |baud| (format!("serial, {baud} baud"), Serial::bytes_per_second_at(baud));
         let mut links = vec![serial(DEFAULT_BAUD)];
         links.extend((board.max_baud > DEFAULT_BAUD).then(|| serial(board.max_baud)));
         links.extend(board.ethernet.then(|| ("gigabit Ethernet".to_owned(), Udp::BYTES_PER_SECOND)));
         let over = |(link, rate)| {
-            let (core, wire) = cost.seconds_apart(board.clock_mhz, rate);
-            let rows_per_second = tile as f64 / cost.seconds(board.clock_mhz, rate, buffer_bytes);
+            let (core, wire) = cost.plain.seconds_apart(board.clock_mhz, rate);
+            let rows_per_second =
+                tile as f64 / cost.mean(|cost| cost.seconds(board.clock_mhz, rate, buffer_bytes));
             LinkEstimate { link, rows_per_second, bound_by: if wire > core { "link" } else { "array" } }
         };
         Ok(Estimate {
             board: board.name,
             multipliers: config.lanes,
             clock_mhz: board.clock_mhz,
-            on_chip: cost.data_resident,
-            program_on_chip: cost.program_resident,
+            on_chip: cost.surveyed.data_resident,
+            program_on_chip: cost.surveyed.program_resident,
             tile_that_fits: halvings.find(|&rows| cost_of(rows).is_ok_and(|other| helps(other, rows))),
-            cycles_per_row: cost.cycles as f64 / tile as f64,
+            cycles_per_row: cycles / tile as f64,
             bytes_per_row: bytes_per_row(cost, tile),
-            utilisation: cost.multiplications as f64 / (config.lanes as u64 * cost.cycles) as f64,
+            utilisation: cost.mean(|cost| cost.multiplications as f64) / (config.lanes as f64 * cycles),
             links: links.into_iter().map(over).collect(),
         })
     }

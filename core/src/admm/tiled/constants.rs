@@ -3,7 +3,7 @@
 use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
-use crate::admm::updates::WeightSolver;
+use super::WeightSolver;
 use crate::network::Network;
 use crate::{Result, check_ranges};
 
@@ -17,7 +17,11 @@ pub struct Constants {
     pub output_iterations: usize,
     /// The share of what those iterations leave unsolved that the next tile takes up.
     pub carry: f64,
-    /// LSMR iterations for a layer with more inputs than a tile has rows, where nothing is carried.
+    /// Tiles from one survey of the layers' Gram matrices and pseudo-inverses to the next.
+    pub survey_period: usize,
+    /// The weight of each survey in a Gram matrix, over that of the next.
+    pub survey_memory: f64,
+    /// LSMR iterations for a layer with far more inputs than a tile has rows, where nothing is carried.
     pub dual_iterations: usize,
     /// `damp^2` of a weight update, over the mean squared singular value of the layer's input.
     pub weight_damping: f64,
@@ -63,24 +67,26 @@ impl Default for Constants {
     fn default() -> Self {
         Self {
             iterations: 1,
-            output_iterations: 4,
-            carry: 0.95,
+            output_iterations: 2,
+            carry: 0.96,
+            survey_period: 16,
+            survey_memory: 0.6,
             dual_iterations: 3,
-            weight_damping: 0.05,
+            weight_damping: 0.06,
             activation_iterations: 1,
             activation_damping: 16.0,
-            hidden_gain: 8.0,
+            hidden_gain: 30.0,
             penalty_ratio: 0.2,
-            trust: 0.066,
-            input_trust: 0.115,
-            output_trust: 0.1,
-            retention: 0.7,
-            bias_share: 0.15,
-            output_gain: 4.0,
-            shrink: 0.0014,
+            trust: 0.076,
+            input_trust: 0.145,
+            output_trust: 0.035,
+            retention: 0.25,
+            bias_share: 0.45,
+            output_gain: 8.0,
+            shrink: 0.0013,
             smoothing: 0.1,
-            start_scale: 0.7,
-            start_bias: 0.1,
+            start_scale: 0.9,
+            start_bias: 0.15,
             l1: 0.0,
             group: 0.0,
             backpropagates: false,
@@ -95,6 +101,8 @@ impl Constants {
             ("iterations", self.iterations as f64, 1.0, 256.0),
             ("output-iterations", self.output_iterations as f64, 1.0, 256.0),
             ("carry", self.carry, 0.0, 0.999),
+            ("survey-period", self.survey_period as f64, 1.0, 1e6),
+            ("survey-memory", self.survey_memory, 0.0, 0.999),
             ("dual-iterations", self.dual_iterations as f64, 1.0, 256.0),
             ("weight-damping", self.weight_damping, 0.0, 1e6),
             ("activation-iterations", self.activation_iterations as f64, 1.0, 256.0),
@@ -128,16 +136,26 @@ impl Constants {
         }
     }
 
-    /// The length of a neuron's step in a layer with `inputs`.
-    pub(super) fn trust_in(&self, inputs: usize, is_first: bool, is_output: bool) -> f64 {
+    /// Whether tile `index` is surveyed. Early ones are more often, since the layers change fastest then.
+    pub(super) fn surveys_at(&self, index: usize) -> bool {
+        index.is_multiple_of(self.survey_period) || index < self.survey_period && index.is_power_of_two()
+    }
+
+    /// The length of a neuron's step in `layer` of a network with these `widths`.
+    ///
+    /// The steps of a layer's neurons add up in the next, so a narrow layer can take longer ones.
+    pub(super) fn trust_in(&self, widths: &[usize], layer: usize) -> f64 {
+        let (inputs, is_output) = (widths[layer] as f64, layer + 2 == widths.len());
         let at_32 = if is_output { self.output_trust } else { self.trust };
-        if is_first { self.input_trust } else { at_32 * (inputs as f64 / 32.0).powf(0.35) }
+        let trust = if layer == 0 { self.input_trust } else { at_32 * (inputs / 32.0).powf(0.25) };
+        let neurons = if is_output { inputs } else { widths[layer + 1] as f64 };
+        trust * (32.0 / neurons).max(1.0).sqrt()
     }
 
     pub(super) fn weight_solver(&self, is_output: bool) -> WeightSolver {
-        let Self { carry, dual_iterations, weight_damping: damping, .. } = *self;
+        let Self { carry, dual_iterations, weight_damping: damping, survey_memory: memory, .. } = *self;
         let iterations = if is_output { self.output_iterations } else { self.iterations };
-        WeightSolver { damping, iterations, carry, dual_iterations }
+        WeightSolver { damping, iterations, carry, memory, dual_iterations }
     }
 
     /// Readies a random network.

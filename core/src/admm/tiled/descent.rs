@@ -1,7 +1,7 @@
 //! From a layer's least-squares change to its new weights.
 
 use super::Constants;
-use crate::admm::updates::Fit;
+use super::weights::Fit;
 use crate::dataset::ONE;
 use crate::network::{LayerWords, WEIGHT_ONE};
 use crate::program::{Matrix, Scalars};

@@ -3,14 +3,18 @@
 //! It is this project's variant of the published method. It keeps no state for a row and so has no
 //! multiplier, it linearises cross-entropy, and it sets the length of each weight update.
 
+mod activations;
 mod backward;
 mod constants;
 mod descent;
 mod step;
+mod weights;
 
+pub use activations::ActivationUpdate;
 pub use backward::backpropagate;
 pub use constants::Constants;
 pub use step::{Step, Sweep};
+pub use weights::{Fit, WeightSolver, WeightUpdate};
 
 use crate::Result;
 use crate::arith::word::quantise;
@@ -39,7 +43,7 @@ struct Session {
 }
 
 impl Session {
-    fn sweep(&mut self, data: &Dataset, stable: bool, rows: &[u32], rate: f64) -> Result<()> {
+    fn feed(&mut self, data: &Dataset, stable: bool, rows: &[u32], rate: f64) -> Result<()> {
         let Self { step, machine, .. } = self;
         machine.gather(step.inputs, Table { words: &data.inputs, stable }, rows)?;
         match &data.targets {
@@ -61,8 +65,7 @@ impl Session {
                 }
             }
         }
-        machine.write_scalars(step.rate, &[rate])?;
-        machine.run(step.routine)
+        machine.write_scalars(step.rate, &[rate])
     }
 
     fn network(&mut self, like: &Network) -> Result<Network> {
@@ -130,7 +133,11 @@ impl Method for Tiled<'_> {
         let (stable, tile_rows) = (rows.is_resident(), order.tile_rows() as u64);
         let first = keeper.restore(&session.step.program, &mut *session.machine)?;
         order.visit(rows, first..total, |index, data, tile| {
-            session.sweep(data, stable, tile, 1.0 - index as f64 / total as f64)?;
+            session.feed(data, stable, tile, 1.0 - index as f64 / total as f64)?;
+            if self.constants.surveys_at(index) {
+                session.machine.run(session.step.survey)?;
+            }
+            session.machine.run(session.step.routine)?;
             keeper.reached(index + 1, &session.step.program, &mut *session.machine)?;
             let (done, network) = (index + 1, &mut || session.network(&start));
             observer.advanced(&mut Progress { done, total, rows_seen: done as u64 * tile_rows, network })

@@ -1,13 +1,14 @@
-//! One sweep over one tile of rows, output layer first.
+//! One sweep over one tile of rows, output layer first, and the survey that comes before some.
 
 use super::Constants;
+use super::activations::ActivationUpdate;
 use super::backward::backpropagate;
 use super::descent::Descent;
+use super::weights::WeightUpdate;
 use crate::admm::Loss;
 use crate::admm::sparsity::Sparsity;
-use crate::admm::updates::{Residual, activation_step, output_step};
+use crate::admm::updates::{Residual, output_step};
 use crate::backend::Precision;
-use crate::lsmr::Damping;
 use crate::network::{Activation, LayerIds, LayerWords, WEIGHT_ONE};
 use crate::program::{Builder, Matrix, MatrixId, Program, RoutineId, ScalarsId, Scaled};
 
@@ -35,6 +36,8 @@ pub struct Step {
     pub program: Program,
     /// The sweep.
     pub routine: RoutineId,
+    /// Measures on the tile's inputs what changes slowly. It runs before the first sweep, and some later ones.
+    pub survey: RoutineId,
     /// The tile's inputs.
     pub inputs: MatrixId,
     /// The tile's targets.
@@ -60,37 +63,40 @@ impl Sweep<'_> {
         let row_weights = self.weighted.then(|| builder.input(self.rows, 1));
         let rate = builder.scalar_input(1);
 
-        // Starting x and z from a forward pass is what frees the schedule from per-row state.
-        let (mut x, mut z) = (vec![inputs], vec![layers[0].forward(inputs)]);
-        for l in 1..=last {
-            x.push(self.activation.record(z[l - 1]));
-            z.push(layers[l].forward(x[l]));
-        }
+        let weight_update = |l: usize| {
+            WeightUpdate::new(&builder, constants.weight_solver(l == last), self.rows, self.widths[l])
+        };
+        let weight_updates: Vec<_> = (0..=last).map(weight_update).collect();
+        let activation_update = |&layer| {
+            ActivationUpdate::new(layer, constants.activation_damping, constants.activation_iterations)
+        };
+        let activation_updates: Vec<_> =
+            layers[1..].iter().filter(|_| !constants.backpropagates).map(activation_update).collect();
 
+        // Starting x and z from a forward pass is what frees the schedule from per-row state.
+        let (x, z) = self.forward(&layers, inputs);
         let step = self.loss.proximal_step(z[last], targets);
         let mut residual = Residual::new(row_weights.map_or(step, |weights| weigh_rows(step, weights)));
         let descent = Descent { constants: *constants, rate };
 
         let hidden_norm = residual.norm() * constants.hidden_gain;
         for (l, layer) in layers.iter().enumerate().rev() {
-            let (inputs, neurons) = (layer.weights.rows(), layer.weights.cols());
             let own = residual;
             if l > 0 {
-                let step = if constants.backpropagates {
-                    backpropagate(layer, &own, self.activation, z[l - 1])
-                } else {
-                    let damping =
-                        Damping::Relative(constants.activation_damping / inputs.min(neurons) as f64);
-                    let step = activation_step(layer, &own, damping, constants.activation_iterations);
-                    output_step(self.activation, z[l - 1], x[l], step, constants.penalty_ratio)
+                let step = match activation_updates.get(l - 1) {
+                    Some(update) => output_step(
+                        self.activation,
+                        z[l - 1],
+                        x[l],
+                        update.step(&own),
+                        constants.penalty_ratio,
+                    ),
+                    None => backpropagate(layer, &own, self.activation, z[l - 1]),
                 };
                 // Rescaling the residual amounts to choosing this layer's penalties.
                 residual = Residual::new(step).with_norm(hidden_norm);
             }
-            let (fit, trust) = (
-                constants.weight_solver(l == last).fit(x[l], &own),
-                constants.trust_in(inputs, l == 0, l == last),
-            );
+            let (fit, trust) = (weight_updates[l].fit(x[l], &own), constants.trust_in(self.widths, l));
             if l == last {
                 descent.move_output(layer, fit, trust)
             } else {
@@ -104,17 +110,35 @@ impl Sweep<'_> {
                 l == last,
             );
         }
-
         let routine = builder.end_routine();
+
+        weight_updates.iter().zip(self.forward(&layers, inputs).0).for_each(|(update, x)| update.survey(x));
+        activation_updates.iter().for_each(ActivationUpdate::survey);
+        let survey = builder.end_routine();
         Step {
             program: builder.program(),
             routine,
+            survey,
             inputs: inputs.id(),
             targets: targets.id(),
             row_weights: row_weights.map(Matrix::id),
             rate: rate.id(),
             layers: layers.iter().map(LayerWords::ids).collect(),
         }
+    }
+
+    /// Each layer's `x` and `z`.
+    fn forward<'b>(
+        &self,
+        layers: &[LayerWords<'b>],
+        inputs: Matrix<'b>,
+    ) -> (Vec<Matrix<'b>>, Vec<Matrix<'b>>) {
+        let (mut x, mut z) = (vec![inputs], vec![layers[0].forward(inputs)]);
+        for l in 1..layers.len() {
+            x.push(self.activation.record(z[l - 1]));
+            z.push(layers[l].forward(x[l]));
+        }
+        (x, z)
     }
 }
 

@@ -8,9 +8,9 @@ use std::time::Instant;
 use ndarray::{Array2, ArrayView2};
 
 use super::Cpu;
-use super::kernels::{Gather, Line, Memory, Tasks, exact, pair, splat};
+use super::kernels::{Gather, Line, Memory, exact, pair};
 use super::pace::Pace;
-use super::plan::{Agenda, Graph, Place, Plan};
+use super::plan::{Graph, Place, Plan};
 use super::task::{Extent, LANES};
 use super::team::{Team, spawn};
 use crate::Result;
@@ -54,7 +54,7 @@ impl State {
     pub fn new(cpu: Cpu, program: &Program) -> Result<Self> {
         let graph = Arc::new(Graph::new(program));
         let (alone, memory) = plan(&graph, 1, false)?;
-        graph.constants.iter().for_each(|&(line, constant)| splat(&memory.lines()[line..], constant));
+        graph.constants.iter().for_each(|&(line, constant)| memory.lines()[line].splat(constant));
         let mut state = Self {
             cpu,
             memory: Arc::new(memory),
@@ -120,7 +120,7 @@ impl Machine for State {
     fn write_scalars(&mut self, scalars: ScalarsId, values: &[f64]) -> Result<()> {
         let (lines, extent) = self.place(Slot::Scalars(scalars));
         assert_eq!(values.len(), extent.cols);
-        splat(lines, from_real(values[0]));
+        lines[0].splat(from_real(values[0]));
         for (lane, &value) in lines.iter().flat_map(|line| &line.0).zip(values) {
             lane.set(from_real(value).to_bits() as i32);
         }
@@ -137,9 +137,11 @@ impl Machine for State {
             team.run(routine, &mut self.scratch)?;
             pace.ran_threaded(start.elapsed().as_secs_f64());
         } else {
-            let Agenda { tasks, operands, .. } = &self.alone[routine].agendas[0];
-            let job = Tasks { memory: self.memory.lines(), tasks, operands, scratch: &mut self.scratch };
-            self.saturations += self.cpu.instructions.run(job);
+            let agenda = &self.alone[routine].agendas[0];
+            for stint in &agenda.stints {
+                self.saturations +=
+                    self.cpu.instructions.run(agenda.job(stint, self.memory.lines(), &mut self.scratch));
+            }
             pace.ran_alone(start.elapsed().as_secs_f64());
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::thread::{self, JoinHandle};
 
-use super::kernels::{InstructionSet, Memory, Tasks};
+use super::kernels::{InstructionSet, Memory};
 use super::plan::Plan;
 use crate::{Error, Result};
 
@@ -64,13 +64,11 @@ impl Shared {
             if !stint.waits.iter().all(|&(other, count)| self.wait_for(other, run, count)) {
                 return false;
             }
-            let tasks = &agenda.tasks[stint.tasks.clone()];
-            let job = Tasks { memory: self.memory.lines(), tasks, operands: &agenda.operands, scratch };
-            let saturations = self.instructions.run(job);
+            let saturations = self.instructions.run(agenda.job(stint, self.memory.lines(), scratch));
             if saturations > 0 {
                 report.saturations.fetch_add(saturations, Relaxed);
             }
-            report.progress.store(run << 32 | stint.tasks.end as u64, Release);
+            report.progress.store(run << 32 | stint.progress as u64, Release);
         }
         true
     }
@@ -123,7 +121,7 @@ impl Team {
         plans: Vec<Plan>,
         scratch: &[f32],
     ) -> Result<Self> {
-        let busy = |plan: &Plan| plan.agendas.iter().rposition(|agenda| !agenda.tasks.is_empty());
+        let busy = |plan: &Plan| plan.agendas.iter().rposition(|agenda| !agenda.stints.is_empty());
         let threads = plans.iter().filter_map(busy).max().unwrap_or(0) + 1;
         let reports = (0..threads).map(|_| Report::default()).collect();
         let shared = Arc::new(Shared { instructions, memory, plans, order: Order::default(), reports });

@@ -1,8 +1,11 @@
 //! Copying a table's rows into a matrix.
 
+use std::hint::select_unpredictable;
+
 use super::super::task::{Extent, LANES};
 use super::Job;
-use super::memory::{Line, each_lane, pair};
+use super::memory::{Line, each_lane};
+use super::strip::Strip;
 use super::vector::Vector;
 
 /// Words that are on their way from memory at once.
@@ -18,54 +21,84 @@ pub struct Gather<'a> {
     pub rows: &'a [u32],
 }
 
-impl Gather<'_> {
-    /// Asks for rows that are not yet needed, since rows lie far apart.
+/// A table that can be read a whole vector at a time from any word.
+struct Padded<'a> {
+    words: &'a [i16],
+    /// A copy of the words from `tail_start` on, and zeros.
+    tail: [i16; 2 * LANES],
+    tail_start: usize,
+}
+
+impl<'a> Padded<'a> {
     #[inline(always)]
-    fn prefetch<V: Vector>(&self, rows: &[u32]) {
-        let cols = self.extent.cols;
-        for &row in rows {
-            let (mut word, last) = (row as usize * cols, row as usize * cols + cols - 1);
-            while word < last {
-                V::prefetch(self.words.as_ptr().wrapping_add(word));
-                word += 2 * LANES;
-            }
-            V::prefetch(self.words.as_ptr().wrapping_add(last));
-        }
+    fn new(words: &'a [i16]) -> Self {
+        let (mut tail, tail_start) = ([0; 2 * LANES], words.len().saturating_sub(LANES));
+        tail[..words.len() - tail_start].copy_from_slice(&words[tail_start..]);
+        Self { words, tail, tail_start }
     }
 
-    /// The words from `first` on, which may run into the next row. `spare` holds the table's last few.
+    /// The words from `first` on, which may run into the next row.
     #[inline(always)]
-    fn words_from<'a>(&'a self, first: usize, spare: &'a mut [i16; LANES]) -> &'a [i16; LANES] {
-        let rest = &self.words[first..];
-        rest.first_chunk().unwrap_or_else(|| {
-            spare[..rest.len()].copy_from_slice(rest);
-            spare
-        })
+    fn at(&self, first: usize) -> &[i16; LANES] {
+        // In a small table, such as that of the classes' targets, this choice is as good as random.
+        let in_tail = (&self.tail[..], first.wrapping_sub(self.tail_start));
+        let (words, first) = select_unpredictable(first < self.tail_start, (self.words, first), in_tail);
+        words[first..].first_chunk().expect("a row of the table")
+    }
+}
+
+impl Gather<'_> {
+    /// Asks for a row that is not yet needed, since rows lie far apart.
+    #[inline(always)]
+    fn prefetch<V: Vector>(&self, row: u32, panels: usize) {
+        let first = self.words.as_ptr().wrapping_add(row as usize * self.extent.cols);
+        for line in 0..panels.div_ceil(2) {
+            V::prefetch(first.wrapping_add(line * 2 * LANES));
+        }
+        V::prefetch(first.wrapping_add(self.extent.cols - 1));
+    }
+
+    #[inline(always)]
+    fn copy<V: Vector>(&self, panels: usize) {
+        let (Extent { rows, cols }, pairs, table) =
+            (self.extent, self.extent.pairs(), Padded::new(self.words));
+        let columns = (cols - (panels - 1) * LANES) as i32;
+        let in_last_panel = V::from_lanes(each_lane!(lane => -i32::from((lane as i32) < columns)));
+        let far = if self.words.len() > NEAR { self.rows } else { &[] };
+        let (first, later) = far.split_at((2 + AHEAD / cols.max(2 * LANES)).min(far.len()));
+        for &row in first {
+            self.prefetch::<V>(row, panels);
+        }
+        let (whole, rest) = self.rows[..rows].as_chunks::<2>();
+        let last = rest.first().map(|&row| [row; 2]);
+        for index in 0..pairs {
+            if let Some(&[even, odd]) = later.as_chunks().0.get(index) {
+                self.prefetch::<V>(even, panels);
+                self.prefetch::<V>(odd, panels);
+            }
+            let [even, odd] = whole.get(index).copied().or(last).unwrap_or_default();
+            for panel in 0..panels {
+                let column = panel * LANES;
+                let words = V::interleave(
+                    table.at(even as usize * cols + column),
+                    table.at(odd as usize * cols + column),
+                );
+                if panel + 1 < panels { words } else { words.and(in_last_panel) }
+                    .store(&self.matrix[panel * pairs + index]);
+            }
+        }
     }
 }
 
 impl Job for Gather<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) -> u64 {
-        let (cols, pairs, panels) = (self.extent.cols, self.extent.pairs(), self.extent.panels());
-        let columns = (cols - (panels - 1) * LANES) as i32;
-        let in_last_panel = V::from_lanes(each_lane!(lane => -i32::from((lane as i32) < columns)));
-        let (ahead, mut spare) = (2 + AHEAD / cols.max(2 * LANES), ([0; LANES], [0; LANES]));
-        let far = if self.words.len() > NEAR { self.rows } else { &[] };
-        let (first, later) = far.split_at(ahead.min(far.len()));
-        let mut later = later.chunks(2);
-        self.prefetch::<V>(first);
-        for (index, rows) in self.rows[..self.extent.rows].chunks(2).enumerate() {
-            self.prefetch::<V>(later.next().unwrap_or_default());
-            let (even, odd) = (rows[0] as usize * cols, rows[rows.len() - 1] as usize * cols);
-            let in_rows = V::splat(pair(-1, -i16::from(rows.len() == 2)));
-            for panel in 0..panels {
-                let even = self.words_from(even + panel * LANES, &mut spare.0);
-                let odd = self.words_from(odd + panel * LANES, &mut spare.1);
-                let kept = if panel + 1 < panels { in_rows } else { in_rows.and(in_last_panel) };
-                V::interleave(even, odd).and(kept).store(&self.matrix[panel * pairs + index]);
-            }
+        match self.extent.panels() {
+            1 => self.copy::<V>(1),
+            2 => self.copy::<V>(2),
+            panels => self.copy::<V>(panels),
         }
+        Strip::new(self.matrix, 0, self.extent).clear_padding::<V>();
         0
     }
 }

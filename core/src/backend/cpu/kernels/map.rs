@@ -1,6 +1,8 @@
 //! The element-wise kernels.
 
-use super::super::task::{FactorKind, Kernel, LANES, SCALAR_LINES, TermKind};
+use std::ops::Range;
+
+use super::super::task::{FactorKind, Kernel, LANES, TermKind};
 use super::memory::{each_lane, pair};
 use super::strip::{EVEN, Extremes};
 use super::vector::Vector;
@@ -38,8 +40,10 @@ impl<V: Vector> Multiplier<V> {
 
 #[inline(always)]
 pub fn map<V: Vector>(call: Call) -> u64 {
-    let Kernel::Map { factor, merge, term, counted } = call.task.kernel else { unreachable!() };
-    let mut extremes = Extremes::new();
+    let Kernel::Map { factor, merge, term, by_column, counted } = call.task.kernel else { unreachable!() };
+    let (mut extremes, extent) = (Extremes::new(), call.task.extent);
+    // Whole panels with the same scalars are one run of lines.
+    let first_run = if by_column == [false; 2] { (extent.cols / LANES).max(1) } else { 1 };
     specialise!(
         factor,
         [FactorKind::One, FactorKind::Scalars, FactorKind::Words { .. }],
@@ -56,8 +60,9 @@ pub fn map<V: Vector>(call: Call) -> u64 {
             specialise!(
                 counted,
                 [true, false],
-                for panel in 0..call.task.extent.panels() {
-                    map_panel::<V>(call, panel, (factor, merge, term), counted, &mut extremes);
+                for end in first_run..extent.panels() + 1 {
+                    let panels = if end == first_run { 0 } else { end - 1 }..end;
+                    map_panels::<V>(call, panels, by_column, (factor, merge, term), counted, &mut extremes);
                 }
             )
         )
@@ -67,29 +72,32 @@ pub fn map<V: Vector>(call: Call) -> u64 {
 }
 
 #[inline(always)]
-fn map_panel<V: Vector>(
+fn map_panels<V: Vector>(
     call: Call,
-    panel: usize,
+    panels: Range<usize>,
+    by_column: [bool; 2],
     (factor, merge, term): (FactorKind, Merge, TermKind),
     counted: bool,
     extremes: &mut Extremes<V>,
 ) {
-    let (out, a) = (call.out().panel(panel), call.strip(0).panel(panel));
+    let (out, a, panel) = (call.out().panels(&panels), call.strip(0).panels(&panels), panels.start);
     let (mut factors, mut terms) = (a, a);
     let (mut multiplier, mut merged) = (Multiplier::<V>::of([1.0; LANES]), V::splat(0));
     match factor {
         FactorKind::One => {}
-        FactorKind::Scalars => multiplier = Multiplier::of(call.lines(1, SCALAR_LINES)[panel].scalars()),
+        FactorKind::Scalars => {
+            multiplier = Multiplier::of(call.scalars(1, panel * usize::from(by_column[0])))
+        }
         FactorKind::Words { shift } => {
-            factors = call.strip(1).panel(panel);
+            factors = call.strip(1).panels(&panels);
             (multiplier.shifts, multiplier.halves) = (V::splat(shift as i32), V::splat(1 << shift >> 1));
         }
     }
     match term {
         TermKind::Zero => {}
-        TermKind::Words => terms = call.strip(2).panel(panel),
+        TermKind::Words => terms = call.strip(2).panels(&panels),
         TermKind::Scalars => {
-            let scalars = call.lines(2, SCALAR_LINES)[panel].scalars();
+            let scalars = call.scalars(2, panel * usize::from(by_column[1]));
             let columns = (call.task.extent.cols - panel * LANES).min(LANES) as i32;
             merged = V::from_lanes(each_lane!(lane => {
                 let word = from_scalar(scalars[lane]);

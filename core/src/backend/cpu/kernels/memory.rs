@@ -50,6 +50,12 @@ impl Line {
     pub fn set_scalars(&self, scalars: [f32; LANES]) {
         self.set(each_lane!(lane => scalars[lane].to_bits() as i32));
     }
+
+    /// Stores a single scalar, which stands for any number of equal ones.
+    #[inline(always)]
+    pub fn splat(&self, scalar: f32) {
+        self.set_scalars([scalar; LANES]);
+    }
 }
 
 /// Stores row `row` of a panel of exact sums.
@@ -89,10 +95,13 @@ impl Memory {
     /// `lines` lines of zeros.
     pub fn new(lines: usize) -> Result<Self> {
         let mut all = Vec::new();
-        all.try_reserve_exact(lines).map_err(|_| {
-            Error::Failed(format!("cannot get {} MB of memory", (lines * size_of::<Line>()) >> 20))
-        })?;
-
+        // Scalar steps number lines in 32 bits.
+        if u32::try_from(lines).is_err() || all.try_reserve_exact(lines).is_err() {
+            return Err(Error::Failed(format!(
+                "cannot get {} MB of memory",
+                (lines * size_of::<Line>()) >> 20
+            )));
+        }
         all.resize(lines, Line::default());
         Ok(Self(all))
     }

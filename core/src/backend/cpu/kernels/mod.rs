@@ -4,6 +4,7 @@
 //! iterator adapter that is not inlined would lose that, so vector code keeps to plain loops.
 #![allow(unsafe_code, reason = "vector intrinsics, and the memory that threads share")]
 
+mod bound;
 mod gather;
 mod instruction_set;
 mod map;
@@ -13,6 +14,7 @@ mod product;
 mod reduce;
 mod scalars;
 mod strip;
+mod tile;
 mod transpose;
 mod vector;
 
@@ -20,11 +22,10 @@ pub use gather::Gather;
 pub use instruction_set::InstructionSet;
 use instruction_set::Job;
 pub use memory::{Line, Memory, exact, pair};
-pub use scalars::splat;
 use strip::Strip;
 use vector::Vector;
 
-use super::task::{Kernel, SCALAR_LINES, Task};
+use super::task::{Kernel, LANES, ScalarStep, Task};
 
 /// Repeats `$body` for each pattern, so that a loop inside it is compiled without the choice.
 macro_rules! specialise {
@@ -41,7 +42,8 @@ pub struct Tasks<'a> {
     pub memory: &'a [Line],
     pub tasks: &'a [Task],
     pub operands: &'a [usize],
-    /// Room for the longest row of scalars, in whole strips.
+    pub steps: &'a [ScalarStep],
+    /// Room for the longest row of scalars, in whole lines.
     pub scratch: &'a mut [f32],
 }
 
@@ -60,6 +62,11 @@ impl<'a> Call<'a> {
     }
 
     #[inline(always)]
+    fn scalars(self, operand: usize, panel: usize) -> [f32; LANES] {
+        self.memory[self.operands[operand] + panel].scalars()
+    }
+
+    #[inline(always)]
     fn strip(self, operand: usize) -> Strip<'a> {
         Strip::new(self.memory, self.operands[operand], self.task.extent)
     }
@@ -71,19 +78,18 @@ impl<'a> Call<'a> {
 
     #[inline(always)]
     fn scalars_out(self) -> &'a [Line] {
-        &self.memory[self.task.out..][..SCALAR_LINES]
+        &self.memory[self.task.out..][..self.task.extent.panels()]
     }
 }
 
 /// A kernel as a function of its own, which keeps its loops in registers and names it in a profile.
 macro_rules! outlined {
-    ($name:ident, |$call:ident| $body:expr) => {{
+    ($name:ident, $kernel:ident :: $function:ident, $call:expr) => {{
         struct $name<'a>(Call<'a>);
         impl Job for $name<'_> {
             #[inline(always)]
             fn run<V: Vector>(self) -> u64 {
-                let $call = self.0;
-                $body
+                $kernel::$function::<V>(self.0)
             }
         }
         V::enter($name($call))
@@ -95,23 +101,26 @@ impl Job for Tasks<'_> {
     fn run<V: Vector>(self) -> u64 {
         let mut saturations = 0;
         for task in self.tasks {
+            if task.kernel == Kernel::Scalars {
+                scalars::run::<V>(self.memory, &self.steps[task.operands.clone()]);
+                continue;
+            }
             let call = Call { memory: self.memory, task, operands: &self.operands[task.operands.clone()] };
             match task.kernel {
                 Kernel::Product { .. } if task.exact => {
-                    outlined!(ExactProduct, |call| product::exact_product::<V>(call));
+                    saturations += outlined!(ExactProduct, product::exact_product, call)
                 }
-                Kernel::Product { .. } => {
-                    saturations += outlined!(Product, |call| product::product::<V>(call))
-                }
-                Kernel::Map { .. } => saturations += outlined!(Map, |call| map::map::<V>(call)),
+                Kernel::Product { .. } => saturations += outlined!(Product, product::product, call),
+                Kernel::Map { .. } => saturations += outlined!(Map, map::map, call),
                 Kernel::Mirror | Kernel::Transpose { .. } => {
-                    saturations += outlined!(Transpose, |call| transpose::transpose::<V>(call));
+                    saturations += outlined!(Transpose, transpose::transpose, call)
                 }
                 Kernel::Select => map::select::<V>(call),
-                Kernel::Bound => product::bound::<V>(call),
+                Kernel::Bound => bound::bound::<V>(call),
                 Kernel::Sum | Kernel::Max | Kernel::Dot => reduce::reduce::<V>(call),
-                Kernel::Scalar(op) => scalars::apply::<V>(call, op),
+                Kernel::Join => scalars::join(call),
                 Kernel::Fold(fold) => scalars::fold(call, fold, self.scratch),
+                Kernel::Scalar { .. } | Kernel::Scalars => unreachable!("a plan makes steps of scalar tasks"),
             }
         }
         saturations

@@ -1,294 +1,255 @@
-//! The matrix product `a'b`, from exact sums.
-//!
-//! Sums are taken in 32 bits over as many chunks of rows as Cauchy-Schwarz proves safe, which is
-//! usually all of them. Otherwise those partial sums are added in 64 bits. Neither changes a bit.
+//! The matrix product `a'b`, tile by tile.
 
 use std::ops::Range;
 
-use super::super::task::{CHUNK, Extent, Kernel, LANES, SCALAR_LINES as PANELS, STRIP};
-use super::Call;
+use super::super::task::{Bias, Extent, Kernel, LANES, PANELS, STRIP};
+use super::bound::{Bounds, SAFE};
 use super::memory::{Line, each_lane, pair, set_exact};
-use super::strip::{Extremes, Strip};
+use super::strip::Extremes;
+use super::tile::{Part, Tile};
 use super::vector::Vector;
-use crate::arith::word::{product_shift, round_shift};
+use super::{Call, Job};
+use crate::arith::word::product_shift;
 
-/// 2^31, less room for the rounding of the bounds.
-const SAFE: f32 = 2.1e9;
-/// Chunks over which any words times any bytes sum within 32 bits.
-const BYTE_CHUNKS: usize = 4;
-
-/// Stores, for each chunk of a strip, a bound on the norms of its columns.
-#[inline(always)]
-pub fn bound<V: Vector>(call: Call) {
-    const BITS: u32 = 13;
-    let (strip, chunks) = (call.strip(0), call.task.extent.chunks());
-    let out = &call.memory[call.task.out..][..chunks.div_ceil(LANES)];
-    for chunk in 0..chunks {
-        let lines = chunk * CHUNK..strip.extent.pairs().min((chunk + 1) * CHUNK);
-        let (first, last) = (strip.panel(0), strip.panel(strip.extent.panels() - 1));
-        let (mut left, mut right) = (V::splat(0), V::splat(0));
-        for (first, last) in first[lines.clone()].iter().zip(&last[lines]) {
-            let (first, last) = (V::load(first).upper_bits(BITS), V::load(last).upper_bits(BITS));
-            (left, right) = (left.add(first.dot(first)), right.add(last.dot(last)));
-        }
-        let (left, right, mut most) = (left.lanes(), right.lanes(), 0);
-        for lane in 0..LANES {
-            most = most.max(left[lane].max(right[lane]));
-        }
-        // The dropped bits are worth less than 1 in each word.
-        let norm = ((most as f32).sqrt() + (2.0 * CHUNK as f32).sqrt()) * (1 << (16 - BITS)) as f32;
-        out[chunk / LANES].0[chunk % LANES].set(norm.to_bits() as i32);
-    }
-}
-
-/// What the sums of one strip of `a` with the strip of `b` can reach.
+/// A product task's operands. Rows and panels are counted within the task.
 #[derive(Clone, Copy)]
-struct Bounds<'a> {
-    a: &'a [Line],
-    b: &'a [Line],
+struct Operands<'a> {
+    call: Call<'a>,
+    /// The lines in a panel of `a` or `b`, and their chunks.
+    pairs: usize,
     chunks: usize,
-}
-
-impl Bounds<'_> {
-    /// The end of the longest run of chunks from `first` whose sums stay under `limit`.
-    #[inline(always)]
-    fn safe_until(self, first: usize, mut limit: f32) -> usize {
-        for chunk in first..self.chunks {
-            limit -=
-                self.a[chunk / LANES].scalar(chunk % LANES) * self.b[chunk / LANES].scalar(chunk % LANES);
-            if limit <= 0.0 {
-                return chunk;
-            }
-        }
-        self.chunks
-    }
-}
-
-/// `ROWS` rows of the result by `N` panels.
-#[derive(Clone, Copy)]
-struct Tile<'a, const ROWS: usize, const N: usize> {
-    a: &'a [Line],
-    /// Which `ROWS` columns of `a`'s panel.
-    group: usize,
-    b: [&'a [Line]; N],
-}
-
-/// Which part of each word of `b` a sum takes.
-#[derive(Clone, Copy)]
-enum Part {
-    Word,
-    UpperByte,
-    LowerByte,
-}
-
-impl<const ROWS: usize, const N: usize> Tile<'_, ROWS, N> {
-    #[inline(always)]
-    fn sums<V: Vector>(self, lines: Range<usize>, part: Part, start: [V; N]) -> [[V; N]; ROWS] {
-        let mut sums = [start; ROWS];
-        let (a, mut b) = (&self.a[lines.clone()], self.b);
-        for b in &mut b {
-            *b = &b[lines.clone()];
-        }
-        let first = self.group % (LANES / ROWS) * ROWS;
-        for (index, a) in a.iter().enumerate() {
-            let mut words = [V::splat(0); N];
-            for (words, b) in words.iter_mut().zip(b) {
-                *words = match part {
-                    Part::Word => V::load(&b[index]),
-                    Part::UpperByte => V::load(&b[index]).upper_bits(8),
-                    Part::LowerByte => V::load(&b[index]).and(V::splat(pair(0xff, 0xff))),
-                };
-            }
-            for (row, sums) in sums.iter_mut().enumerate() {
-                let a = V::splat(a.0[first + row].get());
-                for (sum, words) in sums.iter_mut().zip(words) {
-                    *sum = sum.add_dot(words, a);
-                }
-            }
-        }
-        sums
-    }
-
-    #[inline(always)]
-    fn add_sums<V: Vector>(self, totals: &mut [[[i64; LANES]; N]; ROWS], chunks: Range<usize>, part: Part) {
-        let sums = self.sums::<V>(
-            chunks.start * CHUNK..self.a.len().min(chunks.end * CHUNK),
-            part,
-            [V::splat(0); N],
-        );
-        let shift = if let Part::UpperByte = part { 8 } else { 0 };
-        for (totals, sums) in totals.iter_mut().zip(sums) {
-            for (total, sum) in totals.iter_mut().zip(sums) {
-                let sum = sum.lanes();
-                *total = each_lane!(lane => total[lane] + (i64::from(sum[lane]) << shift));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn exact_sums<V: Vector>(self, bounds: Bounds) -> [[[i64; LANES]; N]; ROWS] {
-        let (mut totals, mut first) = ([[[0; LANES]; N]; ROWS], 0);
-        while first < bounds.chunks {
-            let mut end = bounds.safe_until(first, SAFE);
-            if end > first {
-                self.add_sums::<V>(&mut totals, first..end, Part::Word);
-            } else {
-                end = first + 1;
-                while end < bounds.chunks.min(first + BYTE_CHUNKS) && bounds.safe_until(end, SAFE) == end {
-                    end += 1;
-                }
-                self.add_sums::<V>(&mut totals, first..end, Part::UpperByte);
-                self.add_sums::<V>(&mut totals, first..end, Part::LowerByte);
-            }
-            first = end;
-        }
-        totals
-    }
-
-    /// The rounded sums where they may pass 32 bits, clamped far outside a word's range.
-    #[inline(always)]
-    fn wide_sums<V: Vector>(self, bounds: Bounds, shift: u32, bias: [V; N]) -> [[V; N]; ROWS] {
-        let totals = self.exact_sums::<V>(bounds);
-        let mut sums = [bias; ROWS];
-        for (totals, sums) in totals.iter().zip(&mut sums) {
-            for (total, sum) in totals.iter().zip(sums) {
-                *sum = sum.add(V::from_lanes(
-                    each_lane!(lane => round_shift(total[lane], shift).clamp(-1 << 30, 1 << 30) as i32),
-                ));
-            }
-        }
-        sums
-    }
-}
-
-/// One strip of a product, as it is filled.
-struct Product<'a, V> {
-    out: Strip<'a>,
-    b: Strip<'a>,
-    bias: Option<&'a [Line]>,
+    cut: [bool; 2],
+    /// The operands at which the parts of `a` and of `b` start.
+    first: [usize; 2],
+    bias: Bias,
     shift: u32,
-    extremes: Extremes<V>,
 }
 
-impl<V: Vector> Product<'_, V> {
-    /// Fills the rows that panel `row` of `a` gives, in `N` panels from `first` on.
+const A: usize = 0;
+const B: usize = 1;
+
+impl<'a> Operands<'a> {
     #[inline(always)]
-    fn fill<const ROWS: usize, const N: usize>(
-        &mut self,
-        a: &[Line],
-        row: usize,
-        first: usize,
-        wide: Option<Bounds>,
-    ) {
-        let (mut b, mut out, mut bias) = ([a; N], [a; N], [V::splat(0); N]);
-        for index in 0..N {
-            (b[index], out[index]) = (self.b.panel(first + index), self.out.panel(first + index));
-            if let Some(lines) = self.bias {
-                bias[index] = V::load(&lines[first + index]).dot(V::splat(pair(1, 0)));
-            }
-        }
-        let (rows, shift) = ((self.out.extent.rows - row * LANES).min(LANES), self.shift);
-        let groups = 0..rows.div_ceil(ROWS);
-        let line = |group: usize| (row * LANES + group * ROWS) / 2;
-        if let Some(bounds) = wide {
-            for group in groups {
-                let sums = Tile::<ROWS, N> { a, group, b }.wide_sums(bounds, shift, bias);
-                self.store(sums, V::splat(0), out, line(group));
-            }
-            return;
-        }
-        for bias in &mut bias {
-            let lanes = bias.lanes();
-            *bias = V::from_lanes(each_lane!(lane => (lanes[lane] << shift) + (1u32 << shift >> 1) as i32));
-        }
-        for group in groups {
-            let sums = Tile::<ROWS, N> { a, group, b }.sums(0..a.len(), Part::Word, bias);
-            self.store(sums, V::splat(shift as i32), out, line(group));
+    fn of(call: Call<'a>) -> Self {
+        let Kernel::Product { depth, bias, cut, .. } = call.task.kernel else { unreachable!() };
+        let (extent, b_parts) =
+            (Extent { rows: depth, cols: 1 }, if cut[B] { call.task.extent.strips() } else { 1 });
+        let shift = product_shift(call.lines(0, 1)[0].scalar(0));
+        Self {
+            call,
+            pairs: extent.pairs(),
+            chunks: extent.chunks(),
+            cut,
+            first: [2 + 2 * b_parts, 2],
+            bias,
+            shift,
         }
     }
 
-    /// Narrows a tile's sums into the lines of `out` from `first` on.
+    /// The operand that holds a panel of one side, and the panel's place in it.
     #[inline(always)]
-    fn store<const ROWS: usize, const N: usize>(
-        &mut self,
-        sums: [[V; N]; ROWS],
-        shift: V,
-        out: [&[Line]; N],
-        first: usize,
-    ) {
-        // Those of one tile stay in registers.
-        let mut extremes = Extremes::new();
-        for (index, [even, odd]) in sums.as_chunks::<2>().0.iter().enumerate() {
-            for (panel, out) in out.iter().enumerate() {
-                if let Some(line) = out.get(first + index) {
-                    extremes.store(V::narrow(even[panel].shift(shift), odd[panel].shift(shift)), line);
+    fn part(&self, side: usize, panel: usize) -> (usize, usize) {
+        if self.cut[side] {
+            (self.first[side] + panel / PANELS * 2, panel % PANELS)
+        } else {
+            (self.first[side], panel)
+        }
+    }
+
+    #[inline(always)]
+    fn panel(&self, side: usize, panel: usize) -> &'a [Line] {
+        let (operand, place) = self.part(side, panel);
+        &self.call.memory[self.call.operands[operand] + place * self.pairs..][..self.pairs]
+    }
+
+    /// The tile at `row`, in the `N` panels from `column` on.
+    #[inline(always)]
+    fn tile<const ROWS: usize, const N: usize>(&self, row: usize, column: usize) -> Tile<'a, ROWS, N> {
+        let a = self.panel(A, row / LANES);
+        let mut b = [a; N];
+        for (index, b) in b.iter_mut().enumerate() {
+            *b = self.panel(B, column + index);
+        }
+        Tile { a, group: row / ROWS, b }
+    }
+
+    #[inline(always)]
+    fn bounds(&self, row: usize, column: usize) -> Bounds<'a> {
+        let lines = self.chunks.div_ceil(LANES);
+        let (a, b) = (self.part(A, row / LANES).0, self.part(B, column).0);
+        Bounds { a: self.call.lines(a + 1, lines), b: self.call.lines(b + 1, lines), chunks: self.chunks }
+    }
+
+    /// Whether the sums of a block stay within 32 bits, starting from the bias and a half.
+    #[inline(always)]
+    fn is_safe(&self, row: usize, column: usize) -> bool {
+        let start = (1i64 << self.shift) as f32 * if self.bias == Bias::None { 0.5 } else { 32768.5 };
+        self.bounds(row, column).safe_until(0, SAFE - start) == self.chunks
+    }
+
+    /// A panel of the whole bias, times `2^shift`, plus the half that rounds.
+    #[inline(always)]
+    fn starts<V: Vector>(&self, panel: usize, shift: u32) -> V {
+        let half = V::splat((1u32 << shift >> 1) as i32);
+        if self.bias == Bias::None {
+            return half;
+        }
+        let bias =
+            V::load(&self.call.memory[self.call.operands[1] + panel]).dot(V::splat(pair(1, 0))).lanes();
+        half.add(V::from_lanes(each_lane!(lane => bias[lane] << shift)))
+    }
+}
+
+/// Fills some rows of some panels, in tiles of `ROWS` by `N` panels. It returns 1 if a word lies at a rail.
+///
+/// `WIDE` sums may pass 32 bits. Each kind is a function of its own, which keeps its sums in registers.
+struct Fill<'a, const ROWS: usize, const N: usize, const BY_ROW: bool, const WIDE: bool> {
+    operands: &'a Operands<'a>,
+    rows: Range<usize>,
+    panels: Range<usize>,
+}
+
+impl<const ROWS: usize, const N: usize, const BY_ROW: bool, const WIDE: bool> Job
+    for Fill<'_, ROWS, N, BY_ROW, WIDE>
+{
+    #[inline(always)]
+    fn run<V: Vector>(self) -> u64 {
+        let (Self { operands, rows, panels }, mut extremes) = (self, Extremes::<V>::new());
+        let (out, shift) = (operands.call.out(), if WIDE { 0 } else { operands.shift });
+        let mut column = panels.start;
+        while column < panels.end {
+            let (mut lines, mut by_column) = ([out.lines(); N], [V::splat(0); N]);
+            for index in 0..N {
+                lines[index] = out.panel(column + index);
+                if !BY_ROW {
+                    by_column[index] =
+                        operands.starts(operands.call.task.strip * PANELS + column + index, shift);
                 }
             }
+            let (mut row, mut tile) = (rows.start, operands.tile::<ROWS, N>(rows.start, column));
+            while row < rows.end {
+                (tile.a, tile.group) = (operands.panel(A, row / LANES), row / ROWS);
+                let mut sums = [by_column; ROWS];
+                if BY_ROW {
+                    let by_row = operands.starts::<V>(row / LANES, shift).lanes();
+                    for (index, sums) in sums.iter_mut().enumerate() {
+                        *sums = [V::splat(by_row[tile.group % (LANES / ROWS) * ROWS + index]); N];
+                    }
+                }
+                let sums = if WIDE {
+                    tile.wide_sums(operands.bounds(row, column), operands.shift, sums)
+                } else {
+                    tile.sums(0..operands.pairs, Part::Word, sums)
+                };
+                for (index, [even, odd]) in sums.as_chunks::<2>().0.iter().enumerate() {
+                    for (panel, lines) in lines.iter().enumerate() {
+                        if let Some(line) = lines.get(row / 2 + index) {
+                            let shift = V::splat(shift as i32);
+                            extremes
+                                .store(V::narrow(even[panel].shift(shift), odd[panel].shift(shift)), line);
+                        }
+                    }
+                }
+                row += ROWS;
+            }
+            column += N;
         }
-        self.extremes.absorb(extremes);
+        extremes.reach_a_rail().into()
     }
 }
 
-/// The strip of `b`.
 #[inline(always)]
-fn right_side<'a>(call: Call<'a>, depth: usize) -> Strip<'a> {
-    Strip::new(call.memory, call.operands[1], Extent { rows: depth, ..call.task.extent })
+fn fill_tiles<V: Vector, const ROWS: usize, const N: usize>(
+    operands: &Operands,
+    rows: Range<usize>,
+    panels: Range<usize>,
+    wide: bool,
+) -> u64 {
+    match (operands.bias == Bias::Rows, wide) {
+        _ if rows.is_empty() || panels.is_empty() => 0,
+        (false, false) => V::enter(Fill::<ROWS, N, false, false> { operands, rows, panels }),
+        (true, false) => V::enter(Fill::<ROWS, N, true, false> { operands, rows, panels }),
+        (false, true) => V::enter(Fill::<ROWS, N, false, true> { operands, rows, panels }),
+        (true, true) => V::enter(Fill::<ROWS, N, true, true> { operands, rows, panels }),
+    }
 }
 
-/// A strip of `a`, and the bounds of its sums with `b`.
+/// Tiles of `ROWS` rows, and a smaller one for a few rows at the end.
 #[inline(always)]
-fn left_side<'a>(call: Call<'a>, depth: usize, strip: usize) -> (Strip<'a>, Bounds<'a>) {
-    let extent = Extent { rows: depth, cols: STRIP.min(call.task.extent.rows - strip * STRIP) };
-    let (chunks, lines) = (extent.chunks(), extent.chunks().div_ceil(LANES));
-    let bounds = Bounds { a: call.lines(5 + 2 * strip, lines), b: call.lines(2, lines), chunks };
-    (Strip::new(call.memory, call.operands[4 + 2 * strip], extent), bounds)
+fn fill_panels<V: Vector, const ROWS: usize, const N: usize>(
+    operands: &Operands,
+    rows: Range<usize>,
+    panels: Range<usize>,
+    wide: bool,
+) -> u64 {
+    let split = (rows.end + ROWS / 2 - 1) / ROWS * ROWS;
+    fill_tiles::<V, ROWS, N>(operands, rows.start..split, panels.clone(), wide)
+        | match rows.end.saturating_sub(split) {
+            0..=2 => fill_tiles::<V, 2, N>(operands, split..rows.end, panels, wide),
+            _ => fill_tiles::<V, 4, N>(operands, split..rows.end, panels, wide),
+        }
+}
+
+/// Fills `rows`, which start at a panel of `a`, in runs of parts whose sums are all safe or all not.
+#[inline(always)]
+fn fill<V: Vector>(operands: &Operands, rows: Range<usize>, panels: Range<usize>) -> u64 {
+    let (mut start, mut at_rail) = (rows.start, 0);
+    while start < rows.end {
+        let is_safe = operands.is_safe(start, panels.start);
+        let mut end = if operands.cut[A] { (start / STRIP + 1) * STRIP } else { rows.end };
+        while end < rows.end && operands.is_safe(end, panels.start) == is_safe {
+            end += STRIP;
+        }
+        let rows = start..end.min(rows.end);
+        at_rail |= if V::MANY_REGISTERS {
+            let odd = panels.end - panels.len() % 2;
+            fill_panels::<V, 8, 2>(operands, rows.clone(), panels.start..odd, !is_safe)
+                | fill_panels::<V, 8, 1>(operands, rows, odd..panels.end, !is_safe)
+        } else {
+            fill_panels::<V, 4, 1>(operands, rows, panels.clone(), !is_safe)
+        };
+        start = end;
+    }
+    at_rail
 }
 
 #[inline(always)]
 pub fn product<V: Vector>(call: Call) -> u64 {
-    let Kernel::Product { depth, biased, upper } = call.task.kernel else { unreachable!() };
-    let (panels, shift) = (call.task.extent.panels(), product_shift(call.lines(0, 1)[0].scalar(0)));
-    let bias = if biased { Some(call.lines(3, panels)) } else { None };
-    let b = right_side(call, depth);
-    let mut product = Product { out: call.out(), b, bias, shift, extremes: Extremes::<V>::new() };
-    // The sums start from the bias and the half that rounds them.
-    let limit = SAFE - (1i64 << shift) as f32 * if biased { 32768.5 } else { 0.5 };
-    for strip in 0..call.operands.len() / 2 - 2 {
-        let (a, bounds) = left_side(call, depth, strip);
-        let wide = if bounds.safe_until(0, limit) == bounds.chunks { None } else { Some(bounds) };
-        for panel in 0..a.extent.panels() {
-            let (a, row) = (a.panel(panel), strip * PANELS + panel);
-            let first = if upper && strip == call.task.strip { panel } else { 0 };
-            match panels - first {
-                2 if V::MANY_REGISTERS => product.fill::<8, 2>(a, row, first, wide),
-                _ if V::MANY_REGISTERS => product.fill::<8, 1>(a, row, first, wide),
-                _ => {
-                    for first in first..panels {
-                        product.fill::<4, 1>(a, row, first, wide);
-                    }
-                }
-            }
+    let Kernel::Product { upper, .. } = call.task.kernel else { unreachable!() };
+    let (operands, out) = (&Operands::of(call), call.out());
+    let (Extent { rows, .. }, panels) = (out.extent, out.extent.panels());
+    let (step, mut first, mut at_rail) = (if upper || operands.cut[B] { PANELS } else { panels }, 0, 0);
+    while first < panels {
+        let end = panels.min(first + step);
+        // Above the diagonal, a strip's second panel has one block more than its first.
+        let shared = if upper { rows.min(call.task.strip * STRIP + (first + 1) * LANES) } else { rows };
+        for (rows, panels) in [(0..shared, first..end), (shared..rows.min(shared + LANES), first + 1..end)] {
+            at_rail |= fill::<V>(operands, rows, panels);
         }
+        first = end;
     }
-    call.out().clear_padding::<V>();
-    if upper { 0 } else { product.extremes.saturations(call.out()) }
+    out.clear_padding::<V>();
+    if operands.bias == Bias::Rows {
+        out.clear_spare_columns::<V>();
+    }
+    if upper || at_rail == 0 { 0 } else { out.at_rails() }
 }
 
 /// Rows of a tile of unrounded sums.
 const EXACT_ROWS: usize = 8;
 
-/// The product, unrounded.
+/// One strip of the product, unrounded.
 #[inline(always)]
 pub fn exact_product<V: Vector>(call: Call) -> u64 {
     let Kernel::Product { upper, .. } = call.task.kernel else { unreachable!() };
-    let (extent, strip) = (call.task.extent, call.task.strip);
+    let (operands, extent, strip) = (&Operands::of(call), call.task.extent, call.task.strip);
     for row in (0..extent.rows).step_by(EXACT_ROWS) {
         let first = if upper { (row / LANES).saturating_sub(strip * PANELS) } else { 0 };
         if V::MANY_REGISTERS && first + 2 == extent.panels() {
-            exact_tile::<V, 2>(call, row, first);
+            exact_tile::<V, 2>(operands, row, first);
         } else {
             for panel in first..extent.panels() {
-                exact_tile::<V, 1>(call, row, panel);
+                exact_tile::<V, 1>(operands, row, panel);
             }
         }
     }
@@ -297,15 +258,10 @@ pub fn exact_product<V: Vector>(call: Call) -> u64 {
 
 /// Stores the sums from `row` on, in `N` panels from `first` on.
 #[inline(always)]
-fn exact_tile<V: Vector, const N: usize>(call: Call, row: usize, first: usize) {
-    let Kernel::Product { depth, .. } = call.task.kernel else { unreachable!() };
-    let (extent, (a, bounds)) = (call.task.extent, left_side(call, depth, row / STRIP));
-    let a = a.panel(row / LANES % PANELS);
-    let mut tile = Tile::<EXACT_ROWS, N> { a, group: row / EXACT_ROWS, b: [a; N] };
-    for (index, b) in tile.b.iter_mut().enumerate() {
-        *b = right_side(call, depth).panel(first + index);
-    }
-    for (row, sums) in (row..extent.rows).zip(tile.exact_sums::<V>(bounds)) {
+fn exact_tile<V: Vector, const N: usize>(operands: &Operands, row: usize, first: usize) {
+    let (call, extent) = (operands.call, operands.call.task.extent);
+    let sums = operands.tile::<EXACT_ROWS, N>(row, first).exact_sums::<V>(operands.bounds(row, first));
+    for (row, sums) in (row..extent.rows).zip(sums) {
         for (panel, sums) in (first..).zip(sums) {
             let before = Extent { cols: panel * LANES, ..extent }.exact_lines();
             set_exact(&call.memory[call.task.out + before..], row, sums);

@@ -1,34 +1,36 @@
 //! Exact sums and maxima of columns.
 
 use super::super::task::{Kernel, LANES};
-use super::Call;
 use super::memory::{Line, each_lane, pair, set_exact, unpair};
-use super::scalars::splat;
 use super::strip::EVEN;
 use super::vector::Vector;
+use super::{Call, specialise};
 
 /// Lines whose words, or halves of products, sum within 32 bits.
 const SPAN: usize = 1 << 14;
 
 #[inline(always)]
 pub fn reduce<V: Vector>(call: Call) {
-    let (extent, out) = (call.task.extent, call.scalars_out());
-    for (panel, line) in out.iter().enumerate().take(extent.panels()) {
-        let a = call.strip(0).panel(panel);
-        let exact = match call.task.kernel {
-            Kernel::Sum => sums::<V>(a),
-            Kernel::Max => maxima::<V>(a, extent.rows),
-            _ => dots::<V>(a, call.strip(1).panel(panel)),
-        };
-        if call.task.exact {
-            set_exact(&call.memory[call.task.out..], panel, exact);
-        } else {
-            line.set_scalars(each_lane!(lane => exact[lane] as f32));
+    let (extent, a, b) = (call.task.extent, call.strip(0), call.strip(1));
+    let is_square = call.operands[0] == call.operands[1];
+    specialise!(call.task.kernel, [Kernel::Sum, Kernel::Max, _], {
+        for panel in 0..extent.panels() {
+            let a = a.panel(panel);
+            let exact = match call.task.kernel {
+                Kernel::Sum => sums::<V>(a),
+                Kernel::Max => maxima::<V>(a, extent.rows),
+                _ if is_square => squares::<V>(a),
+                _ => dots::<V>(a, b.panel(panel)),
+            };
+            if call.task.exact {
+                set_exact(&call.memory[call.task.out..], panel, exact);
+            } else if extent.cols == 1 {
+                call.scalars_out()[0].splat(exact[0] as f32);
+            } else {
+                call.scalars_out()[panel].set_scalars(each_lane!(lane => exact[lane] as f32));
+            }
         }
-    }
-    if extent.cols == 1 && !call.task.exact {
-        splat(out, out[0].scalar(0));
-    }
+    });
 }
 
 #[inline(always)]
@@ -65,6 +67,26 @@ fn maxima<V: Vector>(a: &[Line], rows: usize) -> [i64; LANES] {
         let [even, odd] = unpair(most[lane]);
         even.max(odd).into()
     })
+}
+
+/// A third of the work of [`dots`], unless a sum passes 31 bits.
+#[inline(always)]
+fn squares<V: Vector>(a: &[Line]) -> [i64; LANES] {
+    let (mut sums, (fours, rest)) = ([V::splat(0); 4], a.as_chunks::<4>());
+    for lines in fours {
+        for (sum, line) in sums.iter_mut().zip(lines) {
+            *sum = sum.add_squares(V::load(line));
+        }
+    }
+    for line in rest {
+        sums[0] = sums[0].add_squares(V::load(line));
+    }
+    let ([p, q, r, s], limit) = (sums, V::splat(i32::MAX - 1));
+    if !p.max_unsigned(q).max_unsigned(r.max_unsigned(s)).max_unsigned(limit).equals(limit) {
+        return dots::<V>(a, a);
+    }
+    let (first, second) = (p.add(q).lanes(), r.add(s).lanes());
+    each_lane!(lane => i64::from(first[lane] as u32) + i64::from(second[lane] as u32))
 }
 
 /// A sum of products. Their upper halves sum exactly. Their lower halves sum to under 2^32, so the

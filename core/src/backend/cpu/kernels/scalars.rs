@@ -1,60 +1,67 @@
 //! Arithmetic on rows of scalars.
 
-use super::super::task::{LANES, SCALAR_LINES, STRIP};
+use super::super::task::{LANES, PANELS, ScalarStep};
 use super::memory::{Line, each_lane};
 use super::vector::Vector;
 use super::{Call, specialise};
-use crate::arith::scalar::ScalarOp::{self, *};
-use crate::arith::scalar::{RSQRT_TABLE, rsqrt_on, rsqrt_segment};
+use crate::arith::scalar::ScalarOp::*;
+use crate::arith::scalar::{RSQRT_TABLE, confine, rsqrt, rsqrt_on, rsqrt_segment};
 use crate::program::Fold;
 
-/// Stores a single scalar, which stands for any number of equal ones.
 #[inline(always)]
-pub fn splat(strip: &[Line], scalar: f32) {
-    for line in &strip[..SCALAR_LINES] {
-        line.set_scalars([scalar; LANES]);
-    }
-}
-
-#[inline(always)]
-pub fn apply<V: Vector>(call: Call, op: ScalarOp) {
-    let (out, a, b) = (call.scalars_out(), call.lines(0, SCALAR_LINES), call.lines(1, SCALAR_LINES));
-    let cols = call.task.extent.cols;
-    if cols == 1 {
-        return splat(out, op.fixed(a[0].scalar(0), b[0].scalar(0)));
-    }
-    specialise!(op, [Add, Sub, Mul, Max, Min, Above, Rsqrt, PowerOfTwo], {
-        apply_line::<V>(op, &out[0], &a[0], &b[0]);
-        if cols > LANES {
-            apply_line::<V>(op, &out[1], &a[1], &b[1]);
+pub fn run<V: Vector>(memory: &[Line], steps: &[ScalarStep]) {
+    for &ScalarStep { op, single, lines: [out, a, b] } in steps {
+        let (out, a, b) = (&memory[out as usize], &memory[a as usize], &memory[b as usize]);
+        match op {
+            Rsqrt if single => out.splat(rsqrt(a.scalar(0))),
+            Rsqrt => {
+                let a = a.scalars();
+                let segments = V::from_lanes(each_lane!(lane => rsqrt_segment(a[lane]) as i32));
+                let entries = segments.look_up(&RSQRT_TABLE).lanes();
+                out.set_scalars(each_lane!(lane => rsqrt_on(entries[lane] as u32, a[lane])));
+            }
+            _ => specialise!(op, [Add, Sub, Mul, Max, Min, Above, _], {
+                let (a, b) = (a.scalars(), b.scalars());
+                let raw = V::from_lanes(each_lane!(lane => op.unconfined(a[lane], b[lane]).to_bits() as i32));
+                raw.store(out);
+                // As a branch that is seldom taken, confining does not hold up the next step.
+                let lanes = raw.lanes();
+                let confined = V::from_lanes(
+                    each_lane!(lane => confine(f32::from_bits(lanes[lane] as u32)).to_bits() as i32),
+                );
+                if !confined.equals(raw) {
+                    confined.store(out);
+                }
+            }),
         }
-    });
+    }
+}
+
+/// A panel of scalars whose strips are the operands.
+#[inline(always)]
+fn panel<'a>(call: Call<'a>, index: usize) -> &'a Line {
+    &call.memory[call.operands[index / PANELS] + index % PANELS]
 }
 
 #[inline(always)]
-fn apply_line<V: Vector>(op: ScalarOp, out: &Line, a: &Line, b: &Line) {
-    let (a, b) = (a.scalars(), b.scalars());
-    if op == Rsqrt {
-        let entries =
-            V::from_lanes(each_lane!(lane => rsqrt_segment(a[lane]) as i32)).look_up(&RSQRT_TABLE).lanes();
-        out.set_scalars(each_lane!(lane => rsqrt_on(entries[lane] as u32, a[lane])));
-    } else {
-        out.set_scalars(each_lane!(lane => op.fixed(a[lane], b[lane])));
+pub fn join(call: Call) {
+    for (index, line) in call.scalars_out().iter().enumerate() {
+        line.set(panel(call, index).get());
     }
 }
 
 #[inline(always)]
 pub fn fold(call: Call, fold: Fold, scratch: &mut [f32]) {
-    for (operand, strip) in scratch.chunks_exact_mut(STRIP).enumerate().take(call.operands.len()) {
-        for (lanes, line) in strip.chunks_exact_mut(LANES).zip(call.lines(operand, SCALAR_LINES)) {
-            lanes.copy_from_slice(&each_lane!(lane => line.scalar(lane).abs()));
-        }
+    let out = &call.memory[call.task.out];
+    for (index, lanes) in scratch.chunks_exact_mut(LANES).enumerate().take(call.task.extent.panels()) {
+        let line = panel(call, index);
+        lanes.copy_from_slice(&each_lane!(lane => line.scalar(lane).abs()));
     }
     let mut values = &mut scratch[..call.task.extent.cols];
     if fold == Fold::Largest {
         // Magnitudes are ordered as their bits are.
         let largest = values.iter().fold(0, |most, value| value.to_bits().max(most));
-        return splat(call.scalars_out(), f32::from_bits(largest));
+        return out.splat(f32::from_bits(largest));
     }
     while values.len() > 1 {
         let (lower, upper) = values.split_at_mut(values.len().div_ceil(2));
@@ -64,5 +71,5 @@ pub fn fold(call: Call, fold: Fold, scratch: &mut [f32]) {
         }
         values = lower;
     }
-    splat(call.scalars_out(), Add.fixed(values[0], 0.0));
+    out.splat(Add.fixed(values[0], 0.0));
 }

@@ -1,7 +1,9 @@
 //! A strip in memory, and what every kernel that writes one does last.
 
-use super::super::task::Extent;
-use super::memory::{Line, pair, unpair};
+use std::ops::Range;
+
+use super::super::task::{Extent, LANES};
+use super::memory::{Line, each_lane, pair, unpair};
 use super::vector::Vector;
 use crate::arith::word::at_rail;
 
@@ -28,6 +30,38 @@ impl<'a> Strip<'a> {
     #[inline(always)]
     pub fn panel(self, index: usize) -> &'a [Line] {
         &self.lines[index * self.extent.pairs()..][..self.extent.pairs()]
+    }
+
+    #[inline(always)]
+    pub fn panels(self, range: &Range<usize>) -> &'a [Line] {
+        &self.lines[range.start * self.extent.pairs()..][..range.len() * self.extent.pairs()]
+    }
+
+    /// How many of its words lie at a rail.
+    #[inline(always)]
+    pub fn at_rails(self) -> u64 {
+        let mut count = 0;
+        for line in self.lines {
+            let mut in_line = 0;
+            for lane in line.get() {
+                let [even, odd] = unpair(lane);
+                in_line += u32::from(at_rail(even)) + u32::from(at_rail(odd));
+            }
+            count += u64::from(in_line);
+        }
+        count
+    }
+
+    /// Zeroes the columns after the last.
+    #[inline(always)]
+    pub fn clear_spare_columns<V: Vector>(self) {
+        let columns = (self.extent.cols % LANES) as i32;
+        if columns > 0 {
+            let kept = V::from_lanes(each_lane!(lane => -i32::from((lane as i32) < columns)));
+            for line in self.panel(self.extent.panels() - 1) {
+                V::load(line).and(kept).store(line);
+            }
+        }
     }
 
     /// Zeroes the row after an odd number of them.
@@ -62,26 +96,14 @@ impl<V: Vector> Extremes<V> {
     }
 
     #[inline(always)]
-    pub fn absorb(&mut self, other: Self) {
-        (self.most, self.least) = (self.most.max_words(other.most), self.least.min_words(other.least));
+    pub fn reach_a_rail(self) -> bool {
+        self.most.shares_a_word(V::splat(pair(i16::MAX, i16::MAX)))
+            || self.least.shares_a_word(V::splat(pair(i16::MIN, i16::MIN)))
     }
 
     /// How many words of the finished `strip` lie at a rail.
     #[inline(always)]
     pub fn saturations(self, strip: Strip) -> u64 {
-        let mut count = 0;
-        if self.most.shares_a_word(V::splat(pair(i16::MAX, i16::MAX)))
-            || self.least.shares_a_word(V::splat(pair(i16::MIN, i16::MIN)))
-        {
-            for line in strip.lines {
-                let mut in_line = 0;
-                for lane in line.get() {
-                    let [even, odd] = unpair(lane);
-                    in_line += u32::from(at_rail(even)) + u32::from(at_rail(odd));
-                }
-                count += u64::from(in_line);
-            }
-        }
-        count
+        if self.reach_a_rail() { strip.at_rails() } else { 0 }
     }
 }

@@ -1,6 +1,6 @@
 //! Transposing, in blocks of 16 by 16 words.
 
-use super::super::task::{Kernel, LANES, SCALAR_LINES as PANELS};
+use super::super::task::{Kernel, LANES, PANELS};
 use super::Call;
 use super::memory::Line;
 use super::strip::Extremes;

@@ -1,30 +1,13 @@
 //! Gives each scheduled task its buffers, and finds who waits for whom.
 
-use std::ops::Range;
-
-use super::super::task::{Kernel, SCALAR_LINES, Task};
-use super::Graph;
+use super::super::task::{Kernel, Task};
+use super::agenda::Agenda;
 use super::buffers::{Buffers, Mark};
+use super::graph::{Content, Graph};
 use super::schedule::Schedule;
 
 /// Estimates can be this far out, so a buffer that another thread used rests for as long.
 const MARGIN: u64 = 30_000;
-
-/// Tasks that run without a pause. The thread then publishes how many it has done.
-#[derive(Clone, Debug)]
-pub struct Stint {
-    /// Other threads, each with the number of tasks that it must have done first.
-    pub waits: Vec<(usize, usize)>,
-    pub tasks: Range<usize>,
-}
-
-/// One thread's part of a routine.
-#[derive(Clone, Debug, Default)]
-pub struct Agenda {
-    pub tasks: Vec<Task>,
-    pub operands: Vec<usize>,
-    pub stints: Vec<Stint>,
-}
 
 /// A routine, ready to run.
 #[derive(Debug)]
@@ -38,7 +21,9 @@ pub struct Plan {
 
 #[derive(Clone, Default)]
 struct Thread {
-    agenda: Agenda,
+    tasks: Vec<Task>,
+    /// The lines at which their operands start.
+    operands: Vec<usize>,
     clock: u64,
     /// The tasks of each other thread that it has waited for.
     seen: Vec<usize>,
@@ -51,17 +36,17 @@ struct Thread {
 impl Thread {
     fn finish(self) -> Agenda {
         let mut cuts = self.awaited;
-        cuts.extend(self.waits.iter().map(|&(before, _)| before).chain([0, self.agenda.tasks.len()]));
+        cuts.extend(self.waits.iter().map(|&(before, _)| before).chain([0, self.tasks.len()]));
         cuts.sort_unstable();
         cuts.dedup();
         let mut waits = self.waits.into_iter().peekable();
-        let stints = cuts.windows(2).map(|cut| Stint {
-            waits: std::iter::from_fn(|| waits.next_if(|&(before, _)| before == cut[0]))
-                .map(|(_, mark)| (mark.thread, mark.count))
-                .collect(),
-            tasks: cut[0]..cut[1],
-        });
-        Agenda { stints: stints.collect(), ..self.agenda }
+        let mut agenda = Agenda::new(self.operands);
+        for cut in cuts.windows(2) {
+            let waits = std::iter::from_fn(|| waits.next_if(|&(before, _)| before == cut[0]));
+            let waits = waits.map(|(_, mark)| (mark.thread, mark.count)).collect();
+            agenda.add_stint(waits, &self.tasks[cut[0]..cut[1]], cut[1]);
+        }
+        agenda
     }
 }
 
@@ -109,10 +94,11 @@ impl Assignment<'_> {
     fn buffer_for(&mut self, task: &Task, thread: usize, start: u64) -> usize {
         let (operands, lines) =
             (&self.graph.operands[task.operands.clone()], self.graph.values[task.out].lines);
-        let in_place = matches!(task.kernel, Kernel::Map { .. } | Kernel::Select) && lines > SCALAR_LINES;
+        let in_place = matches!(task.kernel, Kernel::Map { .. } | Kernel::Select);
         let dying = operands.iter().find(|&&value| {
             let buffer = &self.buffers.all[self.buffer_of[value]];
-            in_place && self.dies(value) && buffer.lines == lines && buffer.is_private_to(thread)
+            let is_words = self.graph.values[value].content == Content::Words;
+            in_place && is_words && self.dies(value) && buffer.lines == lines && buffer.is_private_to(thread)
         });
         match dying {
             Some(&value) => self.buffer_of[value],
@@ -132,7 +118,7 @@ impl Assignment<'_> {
         let operands = &self.graph.operands[task.operands.clone()];
         let written = operands.iter().filter_map(|&value| self.buffers.all[self.buffer_of[value]].writer);
         let start = written.map(|writer| writer.end).fold(self.threads[thread].clock, u64::max);
-        let before = self.threads[thread].agenda.tasks.len();
+        let before = self.threads[thread].tasks.len();
         let mark = Mark { thread, count: before + 1, end: start + task.cost() };
         operands.iter().for_each(|&value| self.reads_left[value] -= 1);
         if self.graph.values[task.out].home.is_none() {
@@ -150,13 +136,13 @@ impl Assignment<'_> {
         }
 
         self.threads[thread].clock = mark.end;
-        let agenda = &mut self.threads[thread].agenda;
+        let agenda = &mut self.threads[thread];
         let first = agenda.operands.len();
-        for &value in operands {
+        for (&value, offset) in operands.iter().zip(&self.graph.offsets[task.operands.clone()]) {
             let buffer = &mut self.buffers.all[self.buffer_of[value]];
             buffer.readers.retain(|reader| reader.thread != thread);
             buffer.readers.push(mark);
-            agenda.operands.push(buffer.first_line);
+            agenda.operands.push(buffer.first_line + offset);
         }
         let buffer = &mut self.buffers.all[out];
         buffer.writer = Some(mark);

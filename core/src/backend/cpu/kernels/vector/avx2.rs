@@ -55,6 +55,7 @@ impl Vector for Avx2 {
     binary! {
         add => _mm256_add_epi32,
         and => _mm256_and_si256,
+        max_unsigned => _mm256_max_epu32,
         shift => _mm256_srav_epi32,
         dot => _mm256_madd_epi16,
         add_words => _mm256_adds_epi16,
@@ -106,6 +107,11 @@ impl Vector for Avx2 {
     fn prefetch(word: *const i16) {
         // SAFETY: every x86-64 CPU has it, and it reads nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(word.cast()) }
+    }
+
+    #[inline(always)]
+    fn upper_bits(self, bits: u32) -> Self {
+        halves!(half => _mm256_sra_epi16(self.0[half], _mm_cvtsi32_si128(16 - bits as i32)))
     }
 
     #[inline(always)]

@@ -27,20 +27,26 @@ macro_rules! binary {
 }
 
 impl Avx512 {
-    /// Interleaves the first and second four vectors, four words at a time. `order` says where each
-    /// of those words comes from. Three rounds transpose.
+    /// The last round of a transposition. It takes the 128 bits numbered `half` from each 256 of
+    /// `self` and `other` in turn, and transposes every four words as a block of 2 by 2.
     #[inline(always)]
-    fn zip(block: [Self; 8], order: [i16; 4]) -> [Self; 8] {
-        let mut zipped = block;
-        for (index, vector) in zipped.iter_mut().enumerate() {
-            let sources = Self::from_lanes(each_lane!(lane => {
-                let first = (index % 2 * 16 + lane / 4 * 4 + lane / 2 % 2 * 32) as i16;
-                pair(first + order[lane % 2 * 2], first + order[lane % 2 * 2 + 1])
-            }));
-            vector.0 =
-                intrinsic!(_mm512_permutex2var_epi16(block[index / 2].0, sources.0, block[index / 2 + 4].0));
+    fn zip(self, other: Self, half: usize) -> Self {
+        let sources = Self::from_lanes(each_lane!(lane => {
+            let first = (lane / 8 * 16 + lane / 4 % 2 * 32 + half * 8 + lane / 2 % 2 * 4 + lane % 2) as i16;
+            pair(first, first + 2)
+        }));
+        Self(intrinsic!(_mm512_permutex2var_epi16(self.0, sources.0, other.0)))
+    }
+
+    /// Keeps, in each lane, the half of the candidates that a bit of its index names.
+    #[inline(always)]
+    fn halve<const ALL: usize, const HALF: usize>(self, found: [__m512i; ALL]) -> [__m512i; HALF] {
+        let upper = intrinsic!(_mm512_test_epi32_mask(self.0, Self::splat(32 * HALF as i32).0));
+        let mut kept = [self.0; HALF];
+        for (index, kept) in kept.iter_mut().enumerate() {
+            *kept = intrinsic!(_mm512_mask_blend_epi32(upper, found[index], found[index + HALF]));
         }
-        zipped
+        kept
     }
 }
 
@@ -61,6 +67,7 @@ impl Vector for Avx512 {
     binary! {
         add => _mm512_add_epi32,
         and => _mm512_and_si512,
+        max_unsigned => _mm512_max_epu32,
         shift => _mm512_srav_epi32,
         dot => _mm512_madd_epi16,
         add_words => _mm512_adds_epi16,
@@ -100,6 +107,11 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn add_squares(self, words: Self) -> Self {
+        Self(intrinsic!(_mm512_dpwssds_epi32(self.0, words.0, words.0)))
+    }
+
+    #[inline(always)]
     fn narrow(even: Self, odd: Self) -> Self {
         let interleave = Self::from_lanes(each_lane!(lane => 0x0908_0100 + 0x0202_0202 * (lane as i32 % 4)));
         Self(intrinsic!(_mm512_shuffle_epi8(_mm512_packs_epi32(even.0, odd.0), interleave.0)))
@@ -127,13 +139,13 @@ impl Vector for Avx512 {
             let (low, high) = (bytemuck::cast(table[2 * index]), bytemuck::cast(table[2 * index + 1]));
             *found = intrinsic!(_mm512_permutex2var_epi32(low, self.0, high));
         }
-        for half in [8, 4, 2, 1] {
-            let upper = intrinsic!(_mm512_test_epi32_mask(self.0, Self::splat(32 * half as i32).0));
-            for index in 0..half {
-                found[index] = intrinsic!(_mm512_mask_blend_epi32(upper, found[index], found[index + half]));
-            }
-        }
-        Self(found[0])
+        let [found] = self.halve(self.halve::<4, 2>(self.halve::<8, 4>(self.halve::<16, 8>(found))));
+        Self(found)
+    }
+
+    #[inline(always)]
+    fn upper_bits(self, bits: u32) -> Self {
+        Self(intrinsic!(_mm512_sra_epi16(self.0, _mm_cvtsi32_si128(16 - bits as i32))))
     }
 
     #[inline(always)]
@@ -148,8 +160,30 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn equals(self, other: Self) -> bool {
+        intrinsic!(_mm512_cmpneq_epi32_mask(self.0, other.0)) == 0
+    }
+
+    #[inline(always)]
     fn transpose(block: [Self; 8]) -> [Self; 8] {
-        // Four words are a block of 2 by 2, which the last round also transposes.
-        Self::zip(Self::zip(Self::zip(block, [0, 1, 2, 3]), [0, 1, 2, 3]), [0, 2, 1, 3])
+        // Four words are a block of 2 by 2, so the lines are 8 by 8 of those.
+        let mut out = block;
+        for side in [0, 1] {
+            let mut halves = [block[0].0; 4];
+            for (index, half) in halves.iter_mut().enumerate() {
+                let (upper, lower) = (block[index].0, block[index + 4].0);
+                *half = intrinsic!(match side {
+                    0 => _mm512_shuffle_i64x2::<0x44>(upper, lower),
+                    _ => _mm512_shuffle_i64x2::<0xee>(upper, lower),
+                });
+            }
+            let [a, b, c, d] = halves;
+            let even = intrinsic!([Self(_mm512_unpacklo_epi64(a, b)), Self(_mm512_unpacklo_epi64(c, d))]);
+            let odd = intrinsic!([Self(_mm512_unpackhi_epi64(a, b)), Self(_mm512_unpackhi_epi64(c, d))]);
+            for (index, [first, second]) in [even, odd, even, odd].into_iter().enumerate() {
+                out[4 * side + index] = first.zip(second, index / 2);
+            }
+        }
+        out
     }
 }

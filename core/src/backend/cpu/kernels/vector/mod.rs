@@ -27,6 +27,7 @@ pub trait Vector: Copy {
     /// Wraps.
     fn add(self, other: Self) -> Self;
     fn and(self, other: Self) -> Self;
+    fn max_unsigned(self, other: Self) -> Self;
     /// Each lane, arithmetically, by its own count.
     fn shift(self, counts: Self) -> Self;
     /// The sum of each lane's two products of words. Wraps.
@@ -35,6 +36,11 @@ pub trait Vector: Copy {
     #[inline(always)]
     fn add_dot(self, a: Self, b: Self) -> Self {
         self.add(a.dot(b))
+    }
+    /// `self + words.dot(words)`, unsigned. Once a lane has reached `i32::MAX`, it only stays there or above.
+    #[inline(always)]
+    fn add_squares(self, words: Self) -> Self {
+        self.max_unsigned(self.add_dot(words, words))
     }
     /// Saturates the lanes of two rows to words, and pairs them.
     fn narrow(even: Self, odd: Self) -> Self;
@@ -60,12 +66,12 @@ pub trait Vector: Copy {
     /// `positive` where this word is, and elsewhere `otherwise`.
     fn select_words(self, positive: Self, otherwise: Self) -> Self;
     fn shares_a_word(self, other: Self) -> bool;
+    #[inline(always)]
+    fn equals(self, other: Self) -> bool {
+        self.lanes() == other.lanes()
+    }
     /// A block of 16 by 16 words.
     fn transpose(block: [Self; 8]) -> [Self; 8];
-
-    /// Each word over `2^(16 - bits)`, rounded down: its upper `bits` bits, up to 14.
-    #[inline(always)]
-    fn upper_bits(self, bits: u32) -> Self {
-        self.multiply_words(Self::splat(0x1_0001 << bits))
-    }
+    /// Each word's upper `bits` bits: the word over `2^(16 - bits)`, rounded down.
+    fn upper_bits(self, bits: u32) -> Self;
 }

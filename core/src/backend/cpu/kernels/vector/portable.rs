@@ -55,6 +55,16 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
+    fn max_unsigned(self, other: Self) -> Self {
+        Self(each_lane!(lane => (self.0[lane] as u32).max(other.0[lane] as u32) as i32))
+    }
+
+    #[inline(always)]
+    fn upper_bits(self, bits: u32) -> Self {
+        self.zip_words(self, |word, _| word >> (16 - bits))
+    }
+
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self(each_lane!(lane => self.0[lane].wrapping_add(other.0[lane])))
     }
