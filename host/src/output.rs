@@ -34,7 +34,7 @@ pub fn check_destination(path: &Path, inputs: impl IntoIterator<Item = impl AsRe
 }
 
 /// Replaces the file at `path` with what `fill` writes, unless anything fails.
-pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
     let mut file = BufWriter::new(open(path)?);
     fill(&mut file)?;
     let finish = || file.into_inner().map_err(|error| error.into_error())?.commit();

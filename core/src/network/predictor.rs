@@ -1,6 +1,6 @@
 //! Inference. A row's outputs never depend on the rows beside it.
 
-use ndarray::{Array2, s};
+use ndarray::Array2;
 
 use super::{LayerIds, LayerWords, Network};
 use crate::Result;
@@ -65,20 +65,29 @@ impl Predictor {
 
     /// The last layer's values for `inputs`: [`crate::dataset::Value`] words, row after row.
     pub fn outputs(&mut self, inputs: &[i16]) -> Result<Array2<f64>> {
+        let mut values = Vec::new();
+        self.for_each_tile(inputs, |outputs| values.extend_from_slice(outputs))?;
+        let width = self.inference.program.matrix(self.inference.outputs).cols;
+        Ok(Array2::from_shape_vec((values.len() / width, width), values).expect("whole rows"))
+    }
+
+    /// Passes the same to `visit`, row after row and a few rows at a time.
+    pub fn for_each_tile(&mut self, inputs: &[i16], mut visit: impl FnMut(&mut [f64])) -> Result<()> {
         let Inference { ref program, routine, inputs: tile, outputs, .. } = self.inference;
         let (tile_rows, width) = (program.matrix(tile).rows, program.matrix(tile).cols);
-        let mut result = Array2::zeros((inputs.len() / width, program.matrix(outputs).cols));
         let mut rows: Vec<u32> = (0..tile_rows as u32).collect();
-        for (index, words) in inputs.chunks(tile_rows * width).enumerate() {
+        for words in inputs.chunks(tile_rows * width) {
             let count = words.len() / width;
             rows[count..].fill(0);
             self.machine.gather(tile, Table { words, stable: false }, &rows)?;
             self.machine.run(routine)?;
-            let words = self.machine.read(outputs)?;
-            let mut part = result.slice_mut(s![index * tile_rows..index * tile_rows + count, ..]);
-            part.scaled_add(ONE.recip(), &words.slice(s![..count, ..]));
+            let mut values = self.machine.read(outputs)? * ONE.recip();
+            visit(
+                &mut values.as_slice_mut().expect("rows lie in order")
+                    [..count * program.matrix(outputs).cols],
+            );
         }
-        Ok(result)
+        Ok(())
     }
 
     /// What the back end has counted.

@@ -1,7 +1,7 @@
 //! Turns a table's cells into a network's inputs.
 
 use super::bind::Binding;
-use super::kernels::{self, Stored, along_strip, strip_length, word};
+use super::kernels::{self, Advice, Stored, along_strip, strip_length, word};
 use super::levels::{Found, Lookup};
 use super::typing::NOT_A_NUMBER;
 use super::{Preprocessing, Treatment};
@@ -36,8 +36,19 @@ pub struct Encoder<'a> {
     pub width: usize,
     numbers: Vec<Number>,
     categories: Vec<Category<'a>>,
-    /// For each of `categories`, the cells so far that had no input.
-    unseen: Vec<usize>,
+    /// In the rows that [`Self::encode`] has had.
+    pub unseen: Unseen,
+}
+
+/// For each column of categories, the cells that had no input.
+#[derive(Default)]
+pub struct Unseen(Vec<usize>);
+
+impl Unseen {
+    pub fn add(&mut self, more: Self) {
+        self.0.resize(more.0.len(), 0);
+        self.0.iter_mut().zip(more.0).for_each(|(total, count)| *total += count);
+    }
 }
 
 impl<'a> Encoder<'a> {
@@ -56,7 +67,7 @@ impl<'a> Encoder<'a> {
             }
             offset += column.treatment.width();
         }
-        Self { table: binding.table, width: offset, unseen: vec![0; categories.len()], numbers, categories }
+        Self { table: binding.table, width: offset, unseen: Unseen::default(), numbers, categories }
     }
 
     /// Encodes the plain columns of numbers: all of a strip's cells in one sweep, then the runs
@@ -76,6 +87,10 @@ impl<'a> Encoder<'a> {
         let centres = along_strip(block.width, |column| scaling[column].0);
         let gains = along_strip(block.width, |column| scaling[column].1);
         let mut words = vec![0; strip_length(block.width)];
+        if runs == [(0..self.width, 0)] && block.width == self.width {
+            let strips = cells.chunks(words.len()).zip(output.chunks_mut(words.len()));
+            return strips.for_each(|(strip, output)| kernels::words(strip, &centres, &gains, output));
+        }
         let mut rows = output.chunks_exact_mut(self.width);
         for strip in cells.chunks(words.len()) {
             kernels::words(strip, &centres, &gains, &mut words);
@@ -88,8 +103,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Encodes a block into zeroed `output`, and counts each category column's unseen cells.
-    fn block(&self, block: &Block, output: &mut [i16]) -> Result<Vec<usize>> {
-        kernels::prefault(output);
+    pub fn block(&self, block: &Block, output: &mut [i16]) -> Result<Unseen> {
         with_cells!(block, cells => self.sweep(block, cells, output));
         let boxed: Vec<_> = self.numbers.iter().filter(|number| !block.is_plain(number.source)).collect();
         for (row, words) in output.chunks_exact_mut(self.width).enumerate() {
@@ -126,14 +140,19 @@ impl<'a> Encoder<'a> {
             );
             unseen
         };
-        Ok(self.categories.iter().map(encode).collect())
+        Ok(Unseen(self.categories.iter().map(encode).collect()))
     }
 
     /// The inputs of the rows in `blocks`.
     pub fn encode(&mut self, rows: &Rows, blocks: Range<usize>) -> Result<Vec<i16>> {
         let mut words = vec![0; rows.count_in(&blocks) * self.width];
-        for unseen in rows.fill(blocks, &mut words, self.width, |block, output| self.block(block, output))? {
-            self.unseen.iter_mut().zip(unseen).for_each(|(total, count)| *total += count);
+        kernels::advise(&mut words, Advice::HugePages);
+        let fill = |block: &Block, output: &mut [i16]| {
+            kernels::advise(output, Advice::Populate);
+            self.block(block, output)
+        };
+        for unseen in rows.fill(blocks, &mut words, self.width, fill)? {
+            self.unseen.add(unseen);
         }
         Ok(words)
     }
@@ -163,11 +182,11 @@ impl<'a> Encoder<'a> {
         for batch in self.batches(rows, 0..rows.counts.len()) {
             visit(&self.encode(rows, batch)?)?;
         }
-        Ok(self.notes())
+        Ok(self.notes(&self.unseen))
     }
 
     /// A note for each column that held categories with no input of their own.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self, unseen: &Unseen) -> Vec<String> {
         let schema = &self.table.schema;
         let note = |(category, &count): (&Category, &usize)| {
             let name = quote(schema.names.get(category.source).filter(|_| count > 0)?);
@@ -177,7 +196,7 @@ impl<'a> Encoder<'a> {
                 counted(count, "row")
             ))
         };
-        self.categories.iter().zip(&self.unseen).filter_map(note).collect()
+        self.categories.iter().zip(&unseen.0).filter_map(note).collect()
     }
 }
 

@@ -7,6 +7,7 @@ mod fit;
 mod goal;
 mod kernels;
 mod levels;
+mod passing;
 mod scale;
 mod stream;
 mod survey;

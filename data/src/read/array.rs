@@ -2,11 +2,12 @@
 
 use super::source::{Source, text};
 use super::spelling::Spelling;
-use super::{Request, Sink, numbered};
+use super::{Piece, Request, Sink, numbered};
 use crate::Decimal;
 use crate::error::{Result, bail, quote};
 use crate::limits::MAX_COLUMNS;
 use crate::table::{BLOCK_CELLS, Block, Builder, Cells, Origin, Spill};
+use multiversion::multiversion;
 use std::io::Read;
 
 /// The longest text element, in bytes.
@@ -26,6 +27,11 @@ fn bytes<const N: usize>(source: &mut Source) -> Result<[u8; N]> {
     let mut bytes = [0; N];
     source.read_exact(&mut bytes)?;
     Ok(bytes)
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn all_finite(numbers: &[f32]) -> bool {
+    numbers.iter().fold(0, |most, x| x.abs().to_bits().max(most)) < f32::INFINITY.to_bits()
 }
 
 impl Layout {
@@ -117,16 +123,14 @@ impl Layout {
         Ok(padded.trim_end_matches('\0').into())
     }
 
-    fn block(&self, elements: &[u8], width: usize, lines: Vec<u64>, request: &Request) -> Result<Block> {
+    /// `stored` starts with the elements. It is made of `f32`, so that those need no copy.
+    fn block(&self, stored: Vec<f32>, width: usize, lines: Vec<u64>, request: &Request) -> Result<Block> {
+        let elements: &[u8] = &bytemuck::cast_slice(&stored)[..lines.len() * width * self.size];
         match (self.kind, self.size) {
             _ if !request.options.missing.is_empty() => {}
             (b'u' | b'b', 1) => return Ok(Block::plain(Cells::Bytes(elements.into()), width, lines)),
-            (b'f', 4) if !self.big_endian => {
-                let singles: Vec<_> =
-                    elements.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-                if singles.iter().fold(true, |all, x| all & x.is_finite()) {
-                    return Ok(Block::plain(Cells::Singles(singles), width, lines));
-                }
+            (b'f', 4) if self.big_endian == cfg!(target_endian = "big") && all_finite(&stored) => {
+                return Ok(Block::plain(Cells::Singles(stored), width, lines));
             }
             _ => {}
         }
@@ -190,16 +194,17 @@ pub fn read(layout: &Layout, mut source: Source, request: &Request, sink: &mut S
     let spill =
         layout.column_major.then(|| spool(&mut source, rows.saturating_mul(row_bytes))).transpose()?;
     let step = (BLOCK_CELLS / width / layout.size.div_ceil(8)).clamp(1, 1 << 15);
-    let mut elements = Vec::new();
-    for first in (0..rows).step_by(step) {
-        let lines: Vec<_> = (first..rows).take(step).map(|row| row as u64 + 1).collect();
-        elements.resize(lines.len() * row_bytes, 0);
-        match &spill {
-            Some(spill) => layout.transpose(spill, first, width, &mut elements)?,
-            None => source.read_exact(&mut elements)?,
-        }
-        sink.push(layout.block(&elements, width, lines, request)?)?;
-    }
+    let piece = |first: usize| -> Piece {
+        let lines: Vec<_> = (first..rows.min(first + step)).map(|row| row as u64 + 1).collect();
+        let mut stored = vec![0f32; (lines.len() * row_bytes).div_ceil(4)];
+        let elements = &mut bytemuck::cast_slice_mut(&mut stored)[..lines.len() * row_bytes];
+        let read = match &spill {
+            Some(spill) => layout.transpose(spill, first, width, elements),
+            None => source.read_exact(elements).map_err(Into::into),
+        };
+        Box::new(move || read.and_then(|()| layout.block(stored, width, lines, request)))
+    };
+    sink.drain(&mut (0..rows).step_by(step).map(piece))?;
     // Reading to the end also makes gzip check its checksum.
     if source.read(&mut [0])? > 0 {
         bail!("there is more data after the array of shape {:?}", layout.shape);

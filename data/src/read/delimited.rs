@@ -5,11 +5,10 @@ use super::fields::{Chunk, Chunks, Cursor, count_lines};
 use super::header::{find_start, names};
 use super::source::{Source, text};
 use super::spelling::{Spelling, trim};
-use super::{Head, Request, Sink, numbered};
+use super::{Head, Piece, Request, Sink, numbered};
 use crate::Decimal;
 use crate::error::{Error, Result, bail, counted, quote};
-use crate::table::{Block, Builder, Cell, pool};
-use rayon::prelude::*;
+use crate::table::{Block, Builder, Cell};
 use std::borrow::Cow;
 
 /// The words that open a row of totals.
@@ -105,23 +104,21 @@ impl Parser<'_> {
         })
     }
 
-    /// Parses on the worker threads while this one reads, and often inflates, what comes next.
     fn parse_all(&self, mut chunks: Chunks<Source>, sink: &mut Sink) -> Result<()> {
-        let mut batch = Vec::from_iter(chunks.next()?);
-        while let Some(last) = batch.last_mut() {
-            if let Some(line) = chunks.ended().then(|| self.cut_total(last)).flatten() {
-                sink.schema.notes.push(format!("line {line} is taken for a row of totals and skipped"));
+        let mut total = None;
+        let next = || -> Option<Piece> {
+            let mut chunk = chunks.next().transpose()?;
+            if let Ok(last) = &mut chunk
+                && chunks.ended()
+            {
+                total = self.cut_total(last);
             }
-            let pool = if chunks.ended() && batch.len() == 1 { None } else { pool() };
-            let size = pool.map_or(1, |pool| (2 * pool.current_num_threads()).min(16));
-            let mut read = || (0..size).map_while(|_| chunks.next().transpose()).collect::<Result<Vec<_>>>();
-            let (next, blocks): (_, Vec<_>) = match pool {
-                Some(pool) => pool.join(read, || batch.par_iter().map(|chunk| self.parse(chunk)).collect()),
-                None => (read(), batch.iter().map(|chunk| self.parse(chunk)).collect()),
-            };
-            blocks.into_iter().try_for_each(|block| sink.push(block?))?;
-            batch = next?;
-        }
+            Some(Box::new(move || self.parse(&chunk?)))
+        };
+        sink.drain(&mut std::iter::from_fn(next))?;
+        sink.schema
+            .notes
+            .extend(total.map(|line| format!("line {line} is taken for a row of totals and skipped")));
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ pub use spelling::MISSING;
 
 use crate::error::{Result, bail};
 use crate::limits::MAX_LINE;
-use crate::table::{Block, Schema, Store, Table};
+use crate::table::{Block, Schema, Store, Table, in_order};
 use crate::{DataOptions, Format, Preprocessing, ReadOptions};
 use fields::{Chunk, Cursor, count_lines};
 use labels::Labels;
@@ -43,16 +43,42 @@ impl<'a> Request<'a> {
     fn new(options: &'a ReadOptions) -> Self {
         Self { options, names: Vec::new(), for_model: false, exact: false, are_labels: false }
     }
+
+    fn for_model(options: &'a ReadOptions, preprocessing: &'a Preprocessing) -> Self {
+        let names = preprocessing.columns.iter().map(|column| column.name.as_str()).collect();
+        Self { names, for_model: true, ..Self::new(options) }
+    }
 }
 
+/// Makes a block of rows that have been read. It may run on any thread.
+pub(crate) type Piece<'a> = Box<dyn FnOnce() -> Result<Block> + Send + 'a>;
+
+/// The rest of a file, which is read as this advances.
+pub(crate) type Pieces<'a, 'p> = &'a mut (dyn Iterator<Item = Piece<'p>> + Send);
+
+/// Takes a file's rows in place of the table that would keep them. It counts them, unless it fails.
+type Consumer<'a> = &'a mut (dyn FnMut(&Table, Pieces) -> Option<usize> + Send);
+
 /// The table that a reader is filling.
-struct Sink {
+struct Sink<'a> {
     schema: Schema,
     store: Store,
     labels: Option<Labels>,
+    consumer: Option<Consumer<'a>>,
 }
 
-impl Sink {
+impl Sink<'_> {
+    /// Takes all the rows of a file whose columns are known. Those of labels are known only at the end.
+    fn drain(&mut self, pieces: Pieces) -> Result<()> {
+        let Some(consumer) = self.consumer.take().filter(|_| self.labels.is_none()) else {
+            return in_order(pieces, |piece| piece(), |block| self.push(block));
+        };
+        let empty = Table { schema: self.schema.clone(), store: Store::default() };
+        let Some(rows) = consumer(&empty, pieces) else { bail!("the rows were refused") };
+        self.schema.file_rows = rows;
+        Ok(())
+    }
+
     fn push(&mut self, mut block: Block) -> Result<()> {
         self.schema.file_rows += block.rows();
         if let Some(labels) = &mut self.labels {
@@ -127,10 +153,14 @@ fn fill(path: &Path, request: &Request, sink: &mut Sink) -> Result<()> {
 }
 
 fn read_table(path: &Path, request: &Request) -> Result<Table> {
+    read_into(path, request, None)
+}
+
+fn read_into(path: &Path, request: &Request, consumer: Option<Consumer>) -> Result<Table> {
     let options = request.options;
     let labels = options.labels.as_ref().map(|path| Labels::read(path, options)).transpose()?;
     let schema = Schema { source: source::name(path), budget: options.budget(), ..Schema::default() };
-    let mut sink = Sink { store: Store::new(options.room()), schema, labels };
+    let mut sink = Sink { store: Store::new(options.room()), schema, labels, consumer };
     fill(path, request, &mut sink).map_err(|error| error.within(&sink.schema.source))?;
     let Sink { mut schema, store, .. } = sink;
     schema.notes = schema.notes.iter().map(|note| format!("{}: {note}", schema.source)).collect();
@@ -158,7 +188,16 @@ impl Table {
 
     /// Reads a file to give to a model that was trained with `preprocessing`.
     pub fn read_for(path: &Path, options: &ReadOptions, preprocessing: &Preprocessing) -> Result<Self> {
-        let names = preprocessing.columns.iter().map(|column| column.name.as_str()).collect();
-        read_table(path, &Request { names, for_model: true, ..Request::new(options) })
+        read_table(path, &Request::for_model(options, preprocessing))
+    }
+
+    /// The same, where `consumer` gets the rows instead if the columns are known before them.
+    pub(crate) fn read_passing(
+        path: &Path,
+        options: &ReadOptions,
+        preprocessing: &Preprocessing,
+        consumer: Consumer,
+    ) -> Result<Self> {
+        read_into(path, &Request::for_model(options, preprocessing), Some(consumer))
     }
 }

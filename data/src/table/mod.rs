@@ -4,11 +4,13 @@ mod block;
 mod holdout;
 mod rows;
 mod store;
+mod threads;
 
 pub use block::SINGLE_RANGE;
 pub(crate) use block::{BLOCK_CELLS, Block, Builder, Cell, Cells, with_cells};
-pub(crate) use rows::{Rows, THREADS, pool};
+pub(crate) use rows::Rows;
 pub(crate) use store::{Spill, Store};
+pub(crate) use threads::{THREADS, in_order, pool};
 
 use crate::error::{Error, Result, bail, list, quote};
 

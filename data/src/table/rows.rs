@@ -1,25 +1,10 @@
 //! Passes over a table's blocks, on several threads when that pays.
 
-use super::{BLOCK_CELLS, Block, Cell, Table};
+use super::{BLOCK_CELLS, Block, Cell, Table, pool};
 use crate::{Error, Result, Task};
-use rayon::ThreadPool;
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
-
-/// The thread count that the user asked for.
-pub static THREADS: OnceLock<usize> = OnceLock::new();
-
-/// The worker threads, started on first use; none if the work should stay on the caller's.
-pub fn pool() -> Option<&'static ThreadPool> {
-    static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
-    let start = || match THREADS.get().copied().unwrap_or(0) {
-        1 => None,
-        threads => rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok(),
-    };
-    POOL.get_or_init(start).as_ref()
-}
 
 /// The rows of a table, or those of them that have a target.
 pub struct Rows<'a> {

@@ -149,14 +149,14 @@ impl Machine for State {
 
     fn read(&mut self, matrix: MatrixId) -> Result<Array2<f64>> {
         let (lines, extent) = self.place(Slot::Matrix(matrix));
-        let mut words = Vec::with_capacity(extent.rows * extent.cols + LANES);
-        for row in 0..extent.rows {
-            let to_upper_half = if row % 2 == 0 { 16 } else { 0 };
-            for panel in 0..extent.panels() {
-                let lanes = lines[panel * extent.pairs() + row / 2].get();
-                words.extend(lanes.iter().map(|lane| f64::from(lane << to_upper_half >> 16)));
+        let mut words = vec![0.0; extent.rows * extent.cols];
+        for (first, panel) in (0..extent.cols).step_by(LANES).zip(lines.chunks(extent.pairs())) {
+            for (row, words) in words.chunks_exact_mut(extent.cols).enumerate() {
+                let to_upper_half = if row % 2 == 0 { 16 } else { 0 };
+                for (word, lane) in words[first..].iter_mut().zip(&panel[row / 2].0) {
+                    *word = f64::from(lane.get() << to_upper_half >> 16);
+                }
             }
-            words.truncate((row + 1) * extent.cols);
         }
         Ok(Array2::from_shape_vec((extent.rows, extent.cols), words).expect("whole rows"))
     }

@@ -59,8 +59,16 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Adds a row's line to `text`, and spoils `outputs`.
+    /// Adds a line to `text` for each row of `outputs`, which it spoils.
     pub fn push(&self, outputs: &mut [f64], text: &mut Vec<u8>) {
+        let width = match self {
+            Self::Classes { cells, .. } => cells.len(),
+            Self::Values(targets) => targets.len(),
+        };
+        outputs.chunks_exact_mut(width).for_each(|row| self.push_row(row, text));
+    }
+
+    fn push_row(&self, outputs: &mut [f64], text: &mut Vec<u8>) {
         let mut digits = zmij::Buffer::new();
         let mut cell = |bytes: &[u8]| {
             text.extend_from_slice(bytes);
