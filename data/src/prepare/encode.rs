@@ -1,7 +1,7 @@
 //! Turns a table's cells into a network's inputs.
 
 use super::bind::Binding;
-use super::kernels::{self, Advice, Stored, along_strip, strip_length, word};
+use super::kernels::{self, Stored, along_strip, strip_length, word};
 use super::levels::{Found, Lookup};
 use super::typing::NOT_A_NUMBER;
 use super::{Preprocessing, Treatment};
@@ -124,20 +124,19 @@ impl<'a> Encoder<'a> {
             }
         }
         let encode = |category: &Category| {
-            let mut unseen = 0;
-            block.for_each_meaning(
-                category.source,
-                |cell| category.lookup.find(cell),
-                |row, found| {
-                    let offset = match found {
-                        Found::Exactly(index) | Found::Loosely(index) => Some(category.offset + index),
-                        Found::Missing => category.missing_offset,
-                        Found::Unseen => None,
-                    };
-                    unseen += usize::from(found == Found::Unseen);
-                    offset.inspect(|offset| output[row * self.width + offset] = ONE as i16);
-                },
-            );
+            // The input that a cell raises, if any, and whether it is unseen.
+            let meaning = |cell: Cell| match category.lookup.find(cell) {
+                Found::Exactly(index) | Found::Loosely(index) => {
+                    (Some((category.offset + index) as u32), false)
+                }
+                Found::Missing => (category.missing_offset.map(|offset| offset as u32), false),
+                Found::Unseen => (None, true),
+            };
+            let (mut unseen, width) = (0, self.width);
+            block.for_each_meaning(category.source, meaning, |row, (offset, is_unseen)| {
+                unseen += usize::from(is_unseen);
+                offset.inspect(|&offset| output[row * width + offset as usize] = ONE as i16);
+            });
             unseen
         };
         Ok(Unseen(self.categories.iter().map(encode).collect()))
@@ -146,9 +145,8 @@ impl<'a> Encoder<'a> {
     /// The inputs of the rows in `blocks`.
     pub fn encode(&mut self, rows: &Rows, blocks: Range<usize>) -> Result<Vec<i16>> {
         let mut words = vec![0; rows.count_in(&blocks) * self.width];
-        kernels::advise(&mut words, Advice::HugePages);
         let fill = |block: &Block, output: &mut [i16]| {
-            kernels::advise(output, Advice::Populate);
+            kernels::prefault(output);
             self.block(block, output)
         };
         for unseen in rows.fill(blocks, &mut words, self.width, fill)? {

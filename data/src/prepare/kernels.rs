@@ -120,30 +120,19 @@ pub fn words<T: Stored>(strip: &[T], centres: &[f64], gains: &[f64], words: &mut
     }
 }
 
-/// What makes fresh memory cheaper than a fault for each small page.
-#[derive(Clone, Copy)]
-pub enum Advice {
-    /// Map it in huge pages, where the system has them. Those also speed up reading rows at random.
-    HugePages,
-    /// Map it now, in one call.
-    Populate,
-}
-
-pub fn advise(_words: &mut [i16], _advice: Advice) {
+/// Has the kernel map fresh memory in one call, which is cheaper than a fault for each page.
+/// Huge pages are not asked for: a virtual machine can take four times as long to supply them.
+pub fn prefault(_words: &mut [i16]) {
     #[cfg(target_os = "linux")]
     {
         const PAGE: usize = 4_096;
-        let advice = match _advice {
-            Advice::HugePages => libc::MADV_HUGEPAGE,
-            Advice::Populate => libc::MADV_POPULATE_WRITE,
-        };
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(_words);
         let skipped = bytes.as_ptr().align_offset(PAGE).min(bytes.len());
         let pages = &mut bytes[skipped..];
-        // SAFETY: the range lies within `_words`, and neither advice changes its contents.
+        // SAFETY: the range lies within `_words`, and this advice changes no contents.
         #[allow(unsafe_code)]
         unsafe {
-            libc::madvise(pages.as_mut_ptr().cast(), pages.len() / PAGE * PAGE, advice)
+            libc::madvise(pages.as_mut_ptr().cast(), pages.len() / PAGE * PAGE, libc::MADV_POPULATE_WRITE)
         };
     }
 }

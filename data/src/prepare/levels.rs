@@ -55,11 +55,13 @@ impl Levels {
             return;
         }
         // For each key, its count and a row that has it.
-        let mut keyed = vec![(0u32, 0u32); block.keys(column)];
-        block.for_each_key(column, |row, key| match key {
-            Some(key) => keyed[key] = (keyed[key].0 + 1, row as u32),
-            None => self.add(block.cell(row, column), 1, limit),
-        });
+        let mut keyed = vec![(0u32, 0u32); block.key_count(column)];
+        for (row, key) in block.keys(column).into_iter().enumerate() {
+            match keyed.get_mut(key as usize) {
+                Some(seen) => *seen = (seen.0 + 1, row as u32),
+                None => self.add(block.cell(row, column), 1, limit),
+            }
+        }
         for (count, row) in keyed.into_iter().filter(|&(count, _)| count > 0) {
             self.add(block.cell(row as usize, column), count as usize, limit);
         }

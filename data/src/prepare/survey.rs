@@ -29,14 +29,18 @@ impl Survey {
     }
 
     fn add_block(surveys: &mut [Self], block: &Block, columns: &[usize]) {
-        let any_plain = columns.iter().any(|&column| block.is_plain(column));
+        // The vector loop passes over boxed cells, so counting those is all that most blocks need besides.
+        let counts = block.boxed_columns().first().and_then(|_| block.count_boxed());
+        let is_swept = |column: usize| block.is_plain(column) || counts.is_some() && column < block.width;
+        let any_swept = columns.iter().any(|&column| is_swept(column));
         let ranges =
-            if any_plain { with_cells!(block, cells => extremes(cells, block.width)) } else { Vec::new() };
-        let (plain, mut boxed): (Vec<_>, Vec<_>) =
-            surveys.iter_mut().zip(columns.iter().copied()).partition(|&(_, column)| block.is_plain(column));
-        for (survey, column) in plain {
-            survey.numbers += block.rows();
-            survey.widen(ranges[column].0, ranges[column].1);
+            if any_swept { with_cells!(block, cells => extremes(cells, block.width)) } else { Vec::new() };
+        let (swept, mut boxed): (Vec<_>, Vec<_>) =
+            surveys.iter_mut().zip(columns.iter().copied()).partition(|&(_, column)| is_swept(column));
+        for (survey, column) in swept {
+            let ((texts, missing), (low, high)) =
+                (counts.as_ref().map_or((0, 0), |counts| counts[column]), ranges[column]);
+            survey.merge(Self { numbers: block.rows() - texts - missing, texts, missing, low, high });
         }
         for row in 0..block.rows() {
             for &mut (ref mut survey, column) in &mut boxed {

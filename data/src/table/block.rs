@@ -6,6 +6,7 @@
 use crate::limits::MAX_MAGNITUDE;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -21,8 +22,37 @@ const PAYLOAD: u32 = 0x003f_ffff;
 /// Magnitudes that are rounded to `f32`. Larger ones, such as timestamps, keep all their digits.
 pub const SINGLE_RANGE: std::ops::Range<f64> = 1e-30..65_536.0;
 
-/// Whole numbers below this have a [key](Block::for_each_key).
-const KEYED_NUMBERS: usize = 256;
+/// The [key](Block::keys) of a missing cell. Whole numbers below it are their own, and texts follow it.
+const MISSING_KEY: u32 = 256;
+/// Stands for the key of any other number.
+const NO_KEY: u32 = u32::MAX;
+
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn bits_to_keys(cells: &mut [u32]) {
+    /// Adding this leaves a small whole number in the lowest bits.
+    const ROUNDER: f32 = (1 << 23) as f32;
+    for bits in cells {
+        let byte = (f32::from_bits(*bits) + ROUNDER).to_bits() & 0xff;
+        let of_number = if byte as f32 == f32::from_bits(*bits) { byte } else { NO_KEY };
+        *bits =
+            if *bits > TEXT | BOXED || *bits == BOXED { MISSING_KEY + (*bits & PAYLOAD) } else { of_number };
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn count_boxed(cells: &[f32], width: usize) -> Vec<(usize, usize)> {
+    // Narrow rows are taken several at a time, which makes whole vectors.
+    let length = width * if width <= 64 { 16 } else { 1 };
+    let (mut texts, mut missing) = (vec![0u32; length], vec![0u32; length]);
+    for strip in cells.chunks(length) {
+        for ((cell, texts), missing) in strip.iter().zip(&mut texts).zip(&mut missing) {
+            *texts += u32::from(cell.to_bits() > TEXT | BOXED);
+            *missing += u32::from(cell.to_bits() == BOXED);
+        }
+    }
+    let total = |counts: &[u32], column: usize| counts[column..].iter().step_by(width).sum::<u32>() as usize;
+    (0..width).map(|column| (total(&texts, column), total(&missing, column))).collect()
+}
 
 /// One cell of a table.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -159,47 +189,54 @@ impl Block {
         }
     }
 
-    /// Calls `visit` with each row and the key of its cell in `column`: a small number that equal
-    /// cells share, for texts and small whole numbers. It lets work on classes and categories be
-    /// done once a value instead of once a row.
-    #[inline]
-    pub fn for_each_key(&self, column: usize, mut visit: impl FnMut(usize, Option<usize>)) {
-        let key = |stored: f32| {
-            let bits = stored.to_bits();
-            match f32::from(stored as u8) == stored {
-                true => Some(stored as u8 as usize),
-                false => (stored.is_nan() && bits & TEXT != 0)
-                    .then(|| KEYED_NUMBERS + (bits & PAYLOAD) as usize - 1),
+    /// The key of each row's cell in `column`: a small number that equal cells share, or [`NO_KEY`].
+    /// It lets work on classes and categories be done once a value instead of once a row.
+    pub fn keys(&self, column: usize) -> Vec<u32> {
+        let (block, column) = self.holder(column);
+        let mut keys = match &block.cells {
+            _ if column >= block.width => return vec![0; self.rows()],
+            Cells::Bytes(cells) => {
+                return cells.chunks_exact(block.width).map(|row| row[column].into()).collect();
+            }
+            Cells::Singles(cells) => {
+                cells.chunks_exact(block.width).map(|row| row[column].to_bits()).collect::<Vec<_>>()
             }
         };
-        let (block, column) = self.holder(column);
-        if column >= block.width {
-            return (0..self.rows()).for_each(|row| visit(row, key(0.0)));
-        }
-        with_cells!(block, cells => {
-            for (row, cells) in cells.chunks_exact(block.width).enumerate() {
-                visit(row, key(Into::<f32>::into(cells[column])));
-            }
-        });
+        bits_to_keys(&mut keys);
+        keys
     }
 
     /// A bound on the keys of `column`.
-    pub fn keys(&self, column: usize) -> usize {
-        KEYED_NUMBERS + self.holder(column).0.spans.len()
+    pub fn key_count(&self, column: usize) -> usize {
+        MISSING_KEY as usize + 1 + self.holder(column).0.spans.len()
     }
 
     /// Calls `visit` with each row and what `meaning` makes of its cell in `column`.
+    #[inline]
     pub fn for_each_meaning<T: Copy>(
         &self,
         column: usize,
         meaning: impl Fn(Cell) -> T,
         mut visit: impl FnMut(usize, T),
     ) {
-        let mut known = vec![None; self.keys(column)];
-        self.for_each_key(column, |row, key| {
-            let find = || meaning(self.cell(row, column));
-            visit(row, key.map_or_else(find, |key| *known[key].get_or_insert_with(find)));
-        });
+        let mut known = vec![None; self.key_count(column)];
+        for (row, key) in self.keys(column).into_iter().enumerate() {
+            let found = known.get(key as usize).copied().flatten().unwrap_or_else(|| {
+                let found = meaning(self.cell(row, column));
+                known.get_mut(key as usize).map_or(found, |known| *known.insert(found))
+            });
+            visit(row, found);
+        }
+    }
+
+    /// Each column's texts and missing cells, unless some cell is a double or a mark.
+    pub fn count_boxed(&self) -> Option<Vec<(usize, usize)>> {
+        let Cells::Singles(cells) = &self.cells else { return None };
+        let is_mark = |index| Cell::Text(self.text(index)).among_numbers() == Cell::Missing;
+        if !self.doubles.is_empty() || (0..self.spans.len()).any(is_mark) {
+            return None;
+        }
+        Some(count_boxed(cells, self.width))
     }
 
     /// A block of the given rows.

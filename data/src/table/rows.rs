@@ -36,6 +36,12 @@ impl<'a> Rows<'a> {
         for (index, count) in counts.iter_mut().enumerate() {
             if targets.iter().any(|&column| table.store.may_lack(index, column)) {
                 let block = table.store.get(index)?;
+                let is_whole = |counts: Vec<(_, _)>| {
+                    targets.iter().all(|&column| counts.get(column).is_some_and(|&(_, missing)| missing == 0))
+                };
+                if block.count_boxed().is_some_and(is_whole) {
+                    continue;
+                }
                 *count = (0..block.rows()).filter(|&row| block.has_targets(row, targets, task)).count();
             }
         }

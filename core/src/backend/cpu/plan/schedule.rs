@@ -200,8 +200,7 @@ impl<'a> Dealer<'a> {
                 ready.iter().take(WINDOW).flat_map(|&(_, id)| (0..threads).map(move |thread| (id, thread)));
             let lateness = |&(id, thread): &(usize, usize)| {
                 let (start, fetching) = self.start_on(id, thread);
-                // Fetching counts twice, since what follows may have to fetch the result back.
-                (start + 2 * fetching) as i64 - (self.chains[id].urgency / 4) as i64
+                (start + fetching) as i64 - (self.chains[id].urgency / 2) as i64
             };
             let Some((id, thread)) = choices.min_by_key(lateness) else { break };
             ready.remove(&entry(&self, id));
