@@ -8,9 +8,9 @@ fn estimate_gives_the_cycles_that_the_rtl_counts() {
     let estimate = sandbox.json("estimate --board ecpix5 --inputs 64 --hidden 32,32 --outputs 10");
     assert_eq!(estimate["on_chip"], true);
     let run =
-        sandbox.json("train digits.csv --holdout 0 --hidden 32,32 --epochs 2 --backend sim --board ecpix5");
+        sandbox.json("train digits.csv --holdout 0 --hidden 32,32 --epochs 8 --backend sim --board ecpix5");
     let number = |value: &serde_json::Value| value.as_f64().unwrap();
-    // The run also sends the program and the weights, and reads the weights back.
+    // The run also sends the program and the weights, surveys its first tiles, and reads the weights back.
     let ratio = number(&run["cycles"]) / number(&run["rows_seen"]) / number(&estimate["cycles_per_row"]);
     assert!((1.0..1.08).contains(&ratio), "{run} against {estimate}");
     let bounds: Vec<_> = estimate["links"].as_array().unwrap().iter().map(|link| &link["bound_by"]).collect();

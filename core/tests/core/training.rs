@@ -75,6 +75,30 @@ fn a_long_run_on_noise_keeps_every_value_in_range() {
 }
 
 #[test]
+fn shrinking_does_not_drive_the_biases_of_a_narrow_network_outwards() {
+    let centres = gaussian(26, 16, 2);
+    let nearest = |x: &[f64]| {
+        let fits = centres.dot(&ndarray::arr1(x));
+        (0..26).max_by(|&a, &b| fits[a].abs().total_cmp(&fits[b].abs())).unwrap() as u16
+    };
+    let (data, settings) = (
+        classes(&gaussian(4096, 16, 1), 26, nearest),
+        Settings { hidden: vec![8, 8], ..Settings::default() },
+    );
+    let constants = Constants { shrink: 0.01, ..Constants::default() };
+    let trained = Tiled { backend: &Cpu::new(1), settings: &settings, constants }
+        .train(&mut &data, 1000, &mut ())
+        .unwrap();
+    let largest = trained
+        .network
+        .layers
+        .iter()
+        .flat_map(|layer| &layer.bias)
+        .fold(0.0, |most, bias| bias.abs().max(most));
+    assert!(largest < 8.0, "a bias of {largest}");
+}
+
+#[test]
 fn deep_networks_and_layers_of_one_neuron_learn() {
     let data = classes(&gaussian(3000, 5, 1), 2, |x| u16::from(x[0] + x[1] > 0.0));
     for hidden in [&[16; 30][..], &[1], &[2, 2], &[300, 300], &[]] {

@@ -80,8 +80,8 @@ impl Default for Constants {
             trust: 0.076,
             input_trust: 0.145,
             output_trust: 0.035,
-            retention: 0.25,
-            bias_share: 0.45,
+            retention: 0.5,
+            bias_share: 0.3,
             output_gain: 8.0,
             shrink: 0.0013,
             smoothing: 0.1,
@@ -141,15 +141,24 @@ impl Constants {
         index.is_multiple_of(self.survey_period) || index < self.survey_period && index.is_power_of_two()
     }
 
-    /// The length of a neuron's step in `layer` of a network with these `widths`.
+    /// The length of a neuron's step in `layer` of a network with these `widths`, and the layer's `shrink`.
     ///
-    /// The steps of a layer's neurons add up in the next, so a narrow layer can take longer ones.
-    pub(super) fn trust_in(&self, widths: &[usize], layer: usize) -> f64 {
-        let (inputs, is_output) = (widths[layer] as f64, layer + 2 == widths.len());
-        let at_32 = if is_output { self.output_trust } else { self.trust };
-        let trust = if layer == 0 { self.input_trust } else { at_32 * (inputs / 32.0).powf(0.25) };
-        let neurons = if is_output { inputs } else { widths[layer + 1] as f64 };
-        trust * (32.0 / neurons).max(1.0).sqrt()
+    /// The steps of a layer's neurons add up in the next, and those of all layers in the output, so a
+    /// narrow layer takes longer ones, and a deep network shorter ones.
+    pub(super) fn steps_in(&self, widths: &[usize], layer: usize) -> (f64, f64) {
+        let (inputs, hidden) = (widths[layer] as f64, widths.len() - 2);
+        let for_inputs = (inputs / 32.0).powf(0.25);
+        let for_width = |neurons: f64| (32.0 / neurons).max(1.0).sqrt();
+        let (trust, share) = match layer {
+            0 if hidden == 0 => (self.input_trust, 1.0),
+            0 => (self.input_trust, for_width(widths[1] as f64)),
+            _ if layer == hidden => (self.output_trust * for_inputs, for_width(inputs)),
+            _ => {
+                let for_depth = (3.0 / hidden as f64).min(1.0).powf(0.4);
+                (self.trust * for_inputs, for_width(widths[layer + 1] as f64) * for_depth)
+            }
+        };
+        (trust * share, self.shrink * share)
     }
 
     pub(super) fn weight_solver(&self, is_output: bool) -> WeightSolver {

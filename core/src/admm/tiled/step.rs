@@ -77,8 +77,6 @@ impl Sweep<'_> {
         let (x, z) = self.forward(&layers, inputs);
         let step = self.loss.proximal_step(z[last], targets);
         let mut residual = Residual::new(row_weights.map_or(step, |weights| weigh_rows(step, weights)));
-        let descent = Descent { constants: *constants, rate };
-
         let hidden_norm = residual.norm() * constants.hidden_gain;
         for (l, layer) in layers.iter().enumerate().rev() {
             let own = residual;
@@ -96,11 +94,13 @@ impl Sweep<'_> {
                 // Rescaling the residual amounts to choosing this layer's penalties.
                 residual = Residual::new(step).with_norm(hidden_norm);
             }
-            let (fit, trust) = (weight_updates[l].fit(x[l], &own), constants.trust_in(self.widths, l));
+            let (fit, (trust, shrink)) =
+                (weight_updates[l].fit(x[l], &own), constants.steps_in(self.widths, l));
+            let descent = Descent { constants: *constants, trust, shrink, rate };
             if l == last {
-                descent.move_output(layer, fit, trust)
+                descent.move_output(layer, fit)
             } else {
-                descent.move_hidden(layer, fit, trust)
+                descent.move_hidden(layer, fit)
             }
             Sparsity { l1: constants.l1, group: constants.group }.record(
                 layer.weights,
