@@ -20,7 +20,12 @@ use crate::backend::{Counters, Machine, Table};
 use crate::program::{MatrixId, Program, RoutineId, ScalarsId, Slot};
 
 /// Cycles of work after which threads are worth starting.
-const START: u64 = 1_000_000;
+const START: u64 = 4_000_000;
+
+/// Whether a plan for threads is enough shorter than that for one to be tried.
+fn pays(threaded: u64, alone: u64) -> bool {
+    threaded * 8 < alone * 7
+}
 
 /// Who helps the caller's thread.
 enum Crew {
@@ -44,7 +49,7 @@ pub struct State {
     graph: Arc<Graph>,
     memory: Arc<Memory>,
     alone: Vec<Plan>,
-    paces: Vec<Pace>,
+    pace: Pace,
     crew: Crew,
     scratch: Vec<f32>,
     saturations: u64,
@@ -58,7 +63,7 @@ impl State {
         let mut state = Self {
             cpu,
             memory: Arc::new(memory),
-            paces: alone.iter().map(|plan| Pace::new(plan.cycles)).collect(),
+            pace: Pace::new(alone.iter().map(|plan| plan.cycles)),
             alone,
             crew: if cpu.threads == 1 { Crew::Nobody } else { Crew::After(START * u64::from(cpu.adaptive)) },
             scratch: vec![0.0; graph.widest],
@@ -79,6 +84,11 @@ impl State {
             }
             Crew::Planning(planner) if planner.is_finished() || !self.cpu.adaptive => {
                 let (plans, memory) = planner.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+                if self.cpu.adaptive
+                    && !plans.iter().zip(&self.alone).any(|(plan, alone)| pays(plan.cycles, alone.cycles))
+                {
+                    return Ok(());
+                }
                 if memory.lines().len() > self.memory.lines().len() {
                     let homes = &self.memory.lines()[..self.graph.homes];
                     memory.lines().iter().zip(homes).for_each(|(line, old)| line.set(old.get()));
@@ -130,19 +140,19 @@ impl Machine for State {
     fn run(&mut self, RoutineId(routine): RoutineId) -> Result<()> {
         let cycles = self.alone[routine].cycles;
         self.recruit(cycles)?;
-        let (pace, start) = (&mut self.paces[routine], Instant::now());
+        let (pace, start) = (&mut self.pace, Instant::now());
         if let Crew::Team(team) = &self.crew
-            && (!self.cpu.adaptive || pace.wants_threads() && team.cycles(routine) * 8 < cycles * 7)
+            && (!self.cpu.adaptive || pace.wants_threads() && pays(team.cycles(routine), cycles))
         {
             team.run(routine, &mut self.scratch)?;
-            pace.ran_threaded(start.elapsed().as_secs_f64());
+            pace.ran_threaded(routine, start.elapsed().as_secs_f64());
         } else {
             let agenda = &self.alone[routine].agendas[0];
             for stint in &agenda.stints {
                 self.saturations +=
                     self.cpu.instructions.run(agenda.job(stint, self.memory.lines(), &mut self.scratch));
             }
-            pace.ran_alone(start.elapsed().as_secs_f64());
+            pace.ran_alone(routine, start.elapsed().as_secs_f64());
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! Deciding, from the clock, whether threads pay.
 //!
 //! Threads that wait for each other are far slower than one when their cores are taken. Both ways
-//! give the same bits, so a routine can change between them from run to run.
+//! give the same bits, so a machine can change between them from run to run. Its routines change
+//! together, since they share their data.
 
 /// Seconds of the cost model's cycle.
 pub const CYCLE: f64 = 0.25e-9;
@@ -12,10 +13,10 @@ const MEMORY: f64 = 20e-3;
 /// One thread then runs for this many times the loss.
 const PENALTY: f64 = 20.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Pace {
-    /// Seconds of a run on one thread.
-    alone: f64,
+    /// Seconds of a run of each routine on one thread.
+    alone: Vec<f64>,
     /// Seconds that threads have saved since they were last tried.
     saved: f64,
     /// Seconds until they are tried again.
@@ -23,22 +24,23 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn new(cycles_alone: u64) -> Self {
-        Self { alone: cycles_alone as f64 * CYCLE, saved: 0.0, rest: 0.0 }
+    pub fn new(cycles_alone: impl Iterator<Item = u64>) -> Self {
+        Self { alone: cycles_alone.map(|cycles| cycles as f64 * CYCLE).collect(), saved: 0.0, rest: 0.0 }
     }
 
     pub fn wants_threads(&self) -> bool {
         self.rest <= 0.0
     }
 
-    pub fn ran_alone(&mut self, seconds: f64) {
+    pub fn ran_alone(&mut self, routine: usize, seconds: f64) {
         // An interrupted run says little.
-        self.alone += (seconds.min(2.0 * self.alone) - self.alone) / 4.0;
+        let usual = &mut self.alone[routine];
+        *usual += (seconds.min(2.0 * *usual) - *usual) / 4.0;
         self.rest -= seconds;
     }
 
-    pub fn ran_threaded(&mut self, seconds: f64) {
-        self.saved = (self.saved + self.alone - seconds).min(MEMORY);
+    pub fn ran_threaded(&mut self, routine: usize, seconds: f64) {
+        self.saved = (self.saved + self.alone[routine] - seconds).min(MEMORY);
         if self.saved < -PATIENCE {
             (self.rest, self.saved) = (-self.saved * PENALTY, 0.0);
         }
@@ -50,13 +52,13 @@ mod tests {
     use super::*;
 
     fn seconds_of_many_runs(alone: f64, threaded: f64) -> f64 {
-        let mut pace = Pace::new(100_000);
+        let mut pace = Pace::new([100_000].into_iter());
         let run = |_| {
             let wants_threads = pace.wants_threads();
             if wants_threads {
-                pace.ran_threaded(threaded)
+                pace.ran_threaded(0, threaded)
             } else {
-                pace.ran_alone(alone)
+                pace.ran_alone(0, alone)
             }
             if wants_threads { threaded } else { alone }
         };
