@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import load_svmlight_files
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SEEDS = (0, 1, 2)
@@ -38,6 +39,10 @@ OTHERS = (
     Task("kin8nm", (64, 64), 0.92),
     Task("magic", (256, 256), 0.875),
     Task("letter", (512, 512), 0.97),
+    Task("california_housing", (12, 12, 12), 0.78),
+    Task("covertype", (100, 100, 100), 0.82),
+    Task("agaricus", (24, 24), 0.999),
+    Task("fashion", (16, 16), 0.85),
 )
 TASKS = {task.name: task for task in HEADLINE + OTHERS}
 
@@ -65,6 +70,8 @@ def files(table: str, data: Path) -> list[Path]:
         return [FASHION / f"{part}-{kind}-ubyte.gz" for kind in kinds for part in ("train", "t10k")]
     if table == "adult":
         return [data / "raw" / f"adult-{part}.csv" for part in ("train", "test")]
+    if table == "agaricus":
+        return [data / "libsvm" / f"agaricus.txt.{part}" for part in ("train", "test")]
     return [data / "tables" / f"{table}.{part}.csv.gz" for part in ("train", "test")]
 
 
@@ -76,10 +83,18 @@ def load_images(paths: list[Path]) -> Rows:
     return Rows((x - mean) / scale, y[8:].astype(np.int32), (test_x - mean) / scale, test_y[8:], 10)
 
 
+def load_sparse(paths: list[Path]) -> Rows:
+    x, y, test_x, test_y = load_svmlight_files(paths, dtype=np.float32)
+    x, test_x = x.toarray(), test_x.toarray()
+    return Rows(x - x.mean(axis=0), y.astype(np.int32), test_x - x.mean(axis=0), test_y, 2)
+
+
 def load(table: str, data: Path) -> Rows:
     paths = files(table, data)
     if table == "fashion":
         return load_images(paths)
+    if table == "agaricus":
+        return load_sparse(paths)
     options = {"header": None, "comment": "|"} if table == "adult" else {}
     train, test = (pd.read_csv(path, **options) for path in paths)
     both, count = pd.concat([train, test]), len(train)

@@ -33,7 +33,7 @@ pub struct Constants {
     pub hidden_gain: f64,
     /// The penalty on `x - h(z)` over that on `z - x W`, in the update of `z`.
     pub penalty_ratio: f64,
-    /// The length of the first step of a hidden neuron with 32 inputs, in a run of 256 tiles.
+    /// The length of the first step of a hidden neuron among layers of 32, in a run of 256 tiles.
     pub trust: f64,
     /// The same in the first layer, for any number of inputs.
     pub input_trust: f64,

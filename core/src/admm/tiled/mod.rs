@@ -1,7 +1,8 @@
 //! `admm`, the default schedule: one sweep for each tile of rows.
 //!
 //! It is this project's variant of the published method. It keeps no state for a row and so has no
-//! multiplier, it linearises cross-entropy, and it sets the length of each weight update.
+//! multiplier, it linearises cross-entropy, it sets the length of each weight update, and it measures
+//! what changes slowly only on some tiles.
 
 mod activations;
 mod backward;

@@ -1,6 +1,6 @@
 //! The fixed-point arithmetic on a CPU's vector instructions and threads.
 //!
-//! [`plan`] cuts each operation into tasks on strips of columns, and fixes once which thread runs
+//! [`plan`] cuts each operation into tasks on columns, and fixes once which thread runs
 //! each task and in which buffer. A run then only walks its list of [`kernels`].
 
 mod kernels;
