@@ -42,6 +42,8 @@ impl Damping {
 #[derive(Clone, Copy, Debug)]
 pub struct Gram<'b> {
     pub(super) operator: WordOperator<'b>,
+    /// Whether `operator` is a factor `S`, and stands for `S'S / 2`.
+    pub(super) is_factor: bool,
     /// The operator over `A'A`.
     pub(super) gain: Scalars<'b>,
     pub(super) trace: Scalars<'b>,
@@ -61,7 +63,7 @@ impl<'b> Gram<'b> {
     pub fn of(a: Matrix<'b>) -> Self {
         let (words, scale, trace) = Self::rounded(a);
         let operator = WordOperator::bounded(words, words.squares().total());
-        Self { operator, gain: scale * operator.scale, trace }
+        Self { operator, is_factor: false, gain: scale * operator.scale, trace }
     }
 
     /// The words of `a'a`, the scale that they were rounded at, and its trace.
@@ -76,8 +78,12 @@ impl<'b> Gram<'b> {
         rhs: Matrix<'b>,
         damping: Damping,
     ) -> Lsmr<impl Process<Vectors = Scaled<'b>>, Scaled<'b>> {
-        let operator = self.operator;
-        let gram = move |v: &Scaled<'b>| operator.apply(v);
+        let Self { operator, is_factor, .. } = *self;
+        let gram = move |v: &Scaled<'b>| match operator.apply(v) {
+            // Halving keeps the norm of the two together under 2.
+            w if is_factor => WordOperator { scale: operator.scale * 0.5, ..operator }.apply_transposed(&w),
+            w => w,
+        };
         Lsmr::new(Lanczos::new(gram, Scaled::new(rhs, 1.0), damping.squared(self.trace) * self.gain))
     }
 

@@ -101,7 +101,7 @@ fn shrinking_does_not_drive_the_biases_of_a_narrow_network_outwards() {
 #[test]
 fn deep_networks_and_layers_of_one_neuron_learn() {
     let data = classes(&gaussian(3000, 5, 1), 2, |x| u16::from(x[0] + x[1] > 0.0));
-    for hidden in [&[16; 30][..], &[1], &[2, 2], &[300, 300], &[]] {
+    for hidden in [&[16; 30][..], &[1], &[2, 2], &[300, 300], &[500, 500, 20], &[]] {
         let accuracy = accuracy(&train(&Cpu::new(1), &data, hidden, 10), &data, |_| true);
         assert!(accuracy > 0.97, "{accuracy} with {hidden:?}");
     }

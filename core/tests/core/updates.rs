@@ -105,12 +105,26 @@ fn a_running_gram_matrix_is_the_weighted_mean_of_its_tiles() {
     let (first, second, b) =
         (random_words(40, 6, 9000, 1), random_words(40, 6, 2000, 2), random_words(6, 3, 8000, 3));
     let x = results([&first, &second, &b], 1, |[first, second, b]| {
-        let gram = RunningGram::new(b.builder(), 6);
-        [first, second].into_iter().for_each(|tile| gram.absorb(tile, 0.25));
+        let gram = RunningGram::mean(b.builder(), 6, 0.25);
+        [first, second].into_iter().for_each(|tile| gram.absorb(tile));
         gram.solve_carrying(Scaled::new(b, 1.0), 0.0, Damping::Relative(0.1), 6)
     });
     let mean = (0.25 * first.t().dot(&first) + second.t().dot(&second)) / 1.25;
     assert!(norm(&(mean.dot(&x[0]) + 0.1 * mean.diag().sum() * &x[0] - &b)) < 0.002 * norm(&b));
+}
+
+#[test]
+fn a_sketch_solves_with_the_gram_matrix_of_the_folded_rows() {
+    let (a, b, folding) =
+        (random_words(21, 30, 9000, 1), random_words(30, 3, 8000, 3), RunningGram::folding(21, 4));
+    let x = results([&a, &b, &folding], 1, |[a, b, folding]| {
+        let gram = RunningGram::sketch(folding, 30);
+        gram.absorb(a);
+        gram.solve_carrying(Scaled::new(b, 1.0), 0.0, Damping::Relative(0.1), 5)
+    });
+    let folded = folding.t().dot(&a);
+    let gram = folded.t().dot(&folded);
+    assert!(norm(&(gram.dot(&x[0]) + 0.1 * gram.diag().sum() * &x[0] - &b)) < 0.005 * norm(&b));
 }
 
 #[test]
@@ -122,7 +136,7 @@ fn one_iteration_that_carries_its_residual_solves_the_problem_over_many_tiles() 
     let error_of_mean = |carry| {
         let solver = WeightSolver { damping: 0.05, iterations: 1, carry, memory: 0.6, dual_iterations: 1 };
         let changes = results([&x, &r], 200, |[x, r]| {
-            let update = WeightUpdate::new(x.builder(), solver, x.rows(), x.cols());
+            let update = WeightUpdate::new(solver, x.rows(), x.builder().variable(10, 3), |_| unreachable!());
             update.survey(x);
             update.fit(x, &Residual::new(Scaled::new(r, 1.0))).weights
         });

@@ -76,7 +76,8 @@ fn a_network_that_fits_only_if_recomputed_and_compacted_stays_on_the_chip() {
 #[test]
 fn wide_inputs_weights_and_other_activations_train_to_the_same_bits() {
     let settings = Settings {
-        hidden: vec![6],
+        // The first layer takes a sketch, the second a Gram matrix, and the third the dual form.
+        hidden: vec![6, 36, 7],
         activation: Activation::named("hard-tanh").unwrap(),
         class_weights: Some(vec![1.0, 3.0]),
         tile: 20,

@@ -21,7 +21,7 @@ pub struct Constants {
     pub survey_period: usize,
     /// The weight of each survey in a Gram matrix, over that of the next.
     pub survey_memory: f64,
-    /// LSMR iterations for a layer with far more inputs than a tile has rows, where nothing is carried.
+    /// LSMR iterations for a layer of many neurons and far more inputs than a tile has rows, where nothing is carried.
     pub dual_iterations: usize,
     /// `damp^2` of a weight update, over the mean squared singular value of the layer's input.
     pub weight_damping: f64,

@@ -21,7 +21,9 @@ use crate::Result;
 use crate::arith::word::quantise;
 use crate::backend::{Backend, Machine, Table};
 use crate::dataset::{Dataset, Targets};
+use crate::lsmr::RunningGram;
 use crate::network::Network;
+use crate::program::MatrixDecl;
 use crate::train::{Keeper, Method, Observer, Progress, Rows, Settings, TileOrder, Trained, check_converged};
 
 /// The tiled schedule on a back end.
@@ -94,6 +96,10 @@ impl Tiled<'_> {
         let mut machine = self.backend.load_shared(&step.program, &per_row)?;
         for (ids, layer) in step.layers.iter().zip(&start.layers) {
             ids.write(&mut *machine, layer)?;
+        }
+        if let Some(id) = step.folding {
+            let MatrixDecl { rows, cols, .. } = step.program.matrix(id);
+            machine.write(id, RunningGram::folding(rows, cols).view())?;
         }
         let heaviest = weights.iter().copied().fold(0.0, f64::max);
         let weight_word = |&weight: &f64| quantise((weight / heaviest * 32767.0).ceil());

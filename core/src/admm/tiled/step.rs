@@ -46,6 +46,8 @@ pub struct Step {
     pub row_weights: Option<MatrixId>,
     /// The share of a step that is taken.
     pub rate: ScalarsId,
+    /// What the host must set to [`RunningGram::folding`](crate::lsmr::RunningGram::folding).
+    pub folding: Option<MatrixId>,
     /// The network.
     pub layers: Vec<LayerIds>,
 }
@@ -63,8 +65,10 @@ impl Sweep<'_> {
         let row_weights = self.weighted.then(|| builder.input(self.rows, 1));
         let rate = builder.scalar_input(1);
 
+        let mut folding = None;
         let weight_update = |l: usize| {
-            WeightUpdate::new(&builder, constants.weight_solver(l == last), self.rows, self.widths[l])
+            let folding = |sums| *folding.get_or_insert_with(|| builder.variable(self.rows, sums));
+            WeightUpdate::new(constants.weight_solver(l == last), self.rows, layers[l].weights, folding)
         };
         let weight_updates: Vec<_> = (0..=last).map(weight_update).collect();
         let activation_update = |&layer| {
@@ -123,6 +127,7 @@ impl Sweep<'_> {
             targets: targets.id(),
             row_weights: row_weights.map(Matrix::id),
             rate: rate.id(),
+            folding: folding.map(Matrix::id),
             layers: layers.iter().map(LayerWords::ids).collect(),
         }
     }

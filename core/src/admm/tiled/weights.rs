@@ -3,7 +3,10 @@
 use crate::admm::updates::Residual;
 use crate::dataset::ONE;
 use crate::lsmr::{Damping, Form, RunningGram, least_squares, project};
-use crate::program::{Builder, Matrix, Scalars, Scaled};
+use crate::program::{Matrix, Scalars, Scaled};
+
+/// Rows in the sketch of a layer with many inputs. Half as many lose a little accuracy.
+const SKETCH_ROWS: usize = 64;
 
 /// The change of a layer that best explains a residual.
 #[derive(Clone, Copy, Debug)]
@@ -47,19 +50,29 @@ fn means(x: Matrix) -> Scalars {
 }
 
 impl<'b> WeightUpdate<'b> {
-    /// Declares it, for an `x` of this shape.
-    pub fn new(builder: &'b Builder, solver: WeightSolver, rows: usize, inputs: usize) -> Self {
-        // One product with `x'x` stands against three with `xx'`.
-        let gram_is_cheaper = inputs * inputs <= 3 * rows * rows;
-        let declare = || (builder.scalar_variable(inputs), RunningGram::new(builder, inputs));
-        Self { solver, surveyed: gram_is_cheaper.then(declare) }
+    /// Declares it, for a tile of `rows` and a layer of these `weights`. `folding` declares, if need
+    /// be, the matrix of a [`RunningGram::sketch`] with so many columns.
+    pub fn new(
+        solver: WeightSolver,
+        rows: usize,
+        weights: Matrix<'b>,
+        folding: impl FnOnce(usize) -> Matrix<'b>,
+    ) -> Self {
+        let (builder, inputs) = (weights.builder(), weights.rows());
+        // One product with `x'x` stands against three with `xx'`, and forming that pays only for many neurons.
+        let gram = if inputs * inputs <= 3 * rows * rows {
+            Some(RunningGram::mean(builder, inputs, solver.memory))
+        } else {
+            (3 * weights.cols() < rows).then(|| RunningGram::sketch(folding(rows.min(SKETCH_ROWS)), inputs))
+        };
+        Self { solver, surveyed: gram.map(|gram| (builder.scalar_variable(inputs), gram)) }
     }
 
     /// Records the measuring of `x`, which is in `Value` words.
     pub fn survey(&self, x: Matrix<'b>) {
         if let Some((mean, gram)) = self.surveyed {
             mean.assign(means(x));
-            gram.absorb(x.plus(-mean), self.solver.memory);
+            gram.absorb(x.plus(-mean));
         }
     }
 
