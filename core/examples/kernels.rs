@@ -18,7 +18,7 @@ const SHAPES: [(&str, [usize; 3]); 8] = [
     ("A'R", [128, 256, 128]),
     ("LSMR iteration", [128, 128, 128]),
     ("forward", [256, 784, 128]),
-    ("forward, two outputs", [256, 32, 2]),
+    ("forward, two outputs, transposed", [2, 32, 256]),
 ];
 
 /// Billions a second, at the best of many tries. `work` returns its count of multiply-adds.

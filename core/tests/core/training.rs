@@ -108,6 +108,26 @@ fn deep_networks_and_layers_of_one_neuron_learn() {
 }
 
 #[test]
+fn many_noisy_copies_of_a_few_factors_are_not_overfitted() {
+    let table = |seed| {
+        let factors = gaussian(1200, 10, seed);
+        let x = (factors.dot(&gaussian(10, 900, 9)) + gaussian(1200, 900, seed + 5) * 3.0) / 4.0;
+        let y = factors.map_axis(Axis(1), |f| (f[0] * f[1] + f[2]) / 2f64.sqrt()).insert_axis(Axis(1));
+        (
+            Dataset {
+                inputs: words(&x),
+                width: 900,
+                targets: Targets::Values { words: words(&y), width: 1 },
+            },
+            y,
+        )
+    };
+    let (test, y) = table(2);
+    let error = (outputs(&train(&Cpu::new(1), &table(1).0, &[32], 20), &test) - y).pow2().mean().unwrap();
+    assert!(error < 0.2, "a mean squared error of {error}");
+}
+
+#[test]
 fn a_class_that_most_tiles_lack_is_learnt() {
     let table = |seed| {
         let mut x = gaussian(20_000, 5, seed);

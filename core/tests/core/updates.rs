@@ -134,7 +134,14 @@ fn one_iteration_that_carries_its_residual_solves_the_problem_over_many_tiles() 
     let a = (&x - &x.mean_axis(Axis(0)).unwrap()) / ONE;
     let damping = 0.05 * a.pow2().sum() / 10.0;
     let error_of_mean = |carry| {
-        let solver = WeightSolver { damping: 0.05, iterations: 1, carry, memory: 0.6, dual_iterations: 1 };
+        let solver = WeightSolver {
+            damping: 0.05,
+            iterations: 1,
+            carry,
+            sketch_carry: 0.0,
+            memory: 0.6,
+            dual_iterations: 1,
+        };
         let changes = results([&x, &r], 200, |[x, r]| {
             let update = WeightUpdate::new(solver, x.rows(), x.builder().variable(10, 3), |_| unreachable!());
             update.survey(x);

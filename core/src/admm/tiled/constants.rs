@@ -17,6 +17,8 @@ pub struct Constants {
     pub output_iterations: usize,
     /// The share of what those iterations leave unsolved that the next tile takes up.
     pub carry: f64,
+    /// The same for a layer that is solved on a sketch, where more would amplify what the sketch misses.
+    pub sketch_carry: f64,
     /// Tiles from one survey of the layers' Gram matrices and pseudo-inverses to the next.
     pub survey_period: usize,
     /// The weight of each survey in a Gram matrix, over that of the next.
@@ -69,6 +71,7 @@ impl Default for Constants {
             iterations: 1,
             output_iterations: 2,
             carry: 0.96,
+            sketch_carry: 0.75,
             survey_period: 16,
             survey_memory: 0.6,
             dual_iterations: 3,
@@ -101,6 +104,7 @@ impl Constants {
             ("iterations", self.iterations as f64, 1.0, 256.0),
             ("output-iterations", self.output_iterations as f64, 1.0, 256.0),
             ("carry", self.carry, 0.0, 0.999),
+            ("sketch-carry", self.sketch_carry, 0.0, 0.999),
             ("survey-period", self.survey_period as f64, 1.0, 1e6),
             ("survey-memory", self.survey_memory, 0.0, 0.999),
             ("dual-iterations", self.dual_iterations as f64, 1.0, 256.0),
@@ -162,9 +166,11 @@ impl Constants {
     }
 
     pub(super) fn weight_solver(&self, is_output: bool) -> WeightSolver {
-        let Self { carry, dual_iterations, weight_damping: damping, survey_memory: memory, .. } = *self;
+        let Self {
+            carry, sketch_carry, dual_iterations, weight_damping: damping, survey_memory: memory, ..
+        } = *self;
         let iterations = if is_output { self.output_iterations } else { self.iterations };
-        WeightSolver { damping, iterations, carry, memory, dual_iterations }
+        WeightSolver { damping, iterations, carry, sketch_carry, memory, dual_iterations }
     }
 
     /// Readies a random network.

@@ -28,6 +28,8 @@ pub struct WeightSolver {
     pub iterations: usize,
     /// The share of the normal equations' residual that joins the next tile's right-hand side.
     pub carry: f64,
+    /// The same on a sketch.
+    pub sketch_carry: f64,
     /// The weight of each survey in the mean of `x'x`, over that of the next.
     pub memory: f64,
     /// LSMR iterations in the dual form, whose residual belongs to one tile's rows.
@@ -53,7 +55,7 @@ impl<'b> WeightUpdate<'b> {
     /// Declares it, for a tile of `rows` and a layer of these `weights`. `folding` declares, if need
     /// be, the matrix of a [`RunningGram::sketch`] with so many columns.
     pub fn new(
-        solver: WeightSolver,
+        mut solver: WeightSolver,
         rows: usize,
         weights: Matrix<'b>,
         folding: impl FnOnce(usize) -> Matrix<'b>,
@@ -63,6 +65,7 @@ impl<'b> WeightUpdate<'b> {
         let gram = if inputs * inputs <= 3 * rows * rows {
             Some(RunningGram::mean(builder, inputs, solver.memory))
         } else {
+            solver.carry = solver.sketch_carry;
             (3 * weights.cols() < rows).then(|| RunningGram::sketch(folding(rows.min(SKETCH_ROWS)), inputs))
         };
         Self { solver, surveyed: gram.map(|gram| (builder.scalar_variable(inputs), gram)) }
