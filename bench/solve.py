@@ -26,7 +26,7 @@ from scipy.sparse.linalg import lsmr
 
 Array = Any
 Case = tuple[str, Array, Array]
-PRUNING = ["", "--group 0.1", "--l1 0.07"]
+PRUNING = ["", "--group 0.13", "--l1 0.07"]
 
 
 @dataclass

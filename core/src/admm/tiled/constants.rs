@@ -7,6 +7,9 @@ use super::WeightSolver;
 use crate::network::Network;
 use crate::{Result, check_ranges};
 
+/// Narrowness lengthens no step beyond this, which is nearly the most that a weight's change can hold.
+const LONGEST_STEP: f64 = 0.45;
+
 /// Every constant of the tiled schedule. The defaults are the same for all data.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
@@ -78,15 +81,15 @@ impl Default for Constants {
             weight_damping: 0.06,
             activation_iterations: 1,
             activation_damping: 16.0,
-            hidden_gain: 30.0,
+            hidden_gain: 20.0,
             penalty_ratio: 0.2,
-            trust: 0.076,
+            trust: 0.068,
             input_trust: 0.145,
-            output_trust: 0.035,
+            output_trust: 0.05,
             retention: 0.5,
             bias_share: 0.3,
             output_gain: 8.0,
-            shrink: 0.0013,
+            shrink: 0.002,
             smoothing: 0.1,
             start_scale: 0.9,
             start_bias: 0.15,
@@ -157,12 +160,15 @@ impl Constants {
             0 if hidden == 0 => (self.input_trust, 1.0),
             0 => (self.input_trust, for_width(widths[1] as f64)),
             _ if layer == hidden => (self.output_trust * for_inputs, for_width(inputs)),
-            _ => {
-                let for_depth = (3.0 / hidden as f64).min(1.0).powf(0.4);
-                (self.trust * for_inputs, for_width(widths[layer + 1] as f64) * for_depth)
-            }
+            _ => (self.trust * for_inputs, for_width(widths[layer + 1] as f64) * for_depth(widths)),
         };
+        let share = share.min((LONGEST_STEP / trust).max(1.0));
         (trust * share, self.shrink * share)
+    }
+
+    /// A hidden residual's norm over the output's. What a large one distorts adds up over the layers.
+    pub(super) fn hidden_gain_in(&self, widths: &[usize]) -> f64 {
+        self.hidden_gain * for_depth(widths)
     }
 
     pub(super) fn weight_solver(&self, is_output: bool) -> WeightSolver {
@@ -189,4 +195,9 @@ impl Constants {
             layer.weights -= &layer.weights.mean_axis(Axis(0)).expect("a layer has inputs");
         }
     }
+}
+
+/// What is left of a hidden layer's constant in a network of more than three of them.
+fn for_depth(widths: &[usize]) -> f64 {
+    (3.0 / (widths.len() - 2) as f64).min(1.0).powf(0.4)
 }

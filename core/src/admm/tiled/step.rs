@@ -81,7 +81,7 @@ impl Sweep<'_> {
         let (x, z) = self.forward(&layers, inputs);
         let step = self.loss.proximal_step(z[last], targets);
         let mut residual = Residual::new(row_weights.map_or(step, |weights| weigh_rows(step, weights)));
-        let hidden_norm = residual.norm() * constants.hidden_gain;
+        let hidden_norm = residual.norm() * constants.hidden_gain_in(self.widths);
         for (l, layer) in layers.iter().enumerate().rev() {
             let own = residual;
             if l > 0 {
