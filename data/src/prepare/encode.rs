@@ -1,8 +1,9 @@
 //! Turns a table's cells into a network's inputs.
 
 use super::bind::Binding;
-use super::kernels::{self, Stored, along_strip, strip_length, word};
+use super::kernels::{self, word};
 use super::levels::{Found, Lookup};
+use super::sweep::{Number, Sweep};
 use super::typing::NOT_A_NUMBER;
 use super::{Preprocessing, Treatment};
 use crate::error::{Error, Result, counted, quote};
@@ -13,16 +14,7 @@ use std::ops::Range;
 /// The words in a batch of rows, unless one block has more.
 const BATCH_WORDS: usize = 1 << 21;
 
-/// A column of numbers: where it is in the table, and where its input goes.
-struct Number {
-    source: usize,
-    offset: usize,
-    centre: f64,
-    gain: f64,
-    missing_flag: bool,
-}
-
-/// A column of categories, likewise.
+/// A column of categories: where it is in the table, and where its inputs go.
 struct Category<'a> {
     source: usize,
     offset: usize,
@@ -70,41 +62,23 @@ impl<'a> Encoder<'a> {
         Self { table: binding.table, width: offset, unseen: Unseen::default(), numbers, categories }
     }
 
-    /// Encodes the plain columns of numbers: all of a strip's cells in one sweep, then the runs
-    /// of neighbouring columns are copied to their places.
-    fn sweep<T: Stored>(&self, block: &Block, cells: &[T], output: &mut [i16]) {
-        let mut scaling = vec![(0.0, 0.0); block.width];
-        let mut runs: Vec<(Range<usize>, usize)> = Vec::new();
-        for number in self.numbers.iter().filter(|number| block.is_plain(number.source)) {
-            scaling[number.source] = (number.centre, number.gain);
-            match runs.last_mut() {
-                Some((run, offset)) if run.end == number.source && *offset + run.len() == number.offset => {
-                    run.end += 1
-                }
-                _ => runs.push((number.source..number.source + 1, number.offset)),
-            }
-        }
-        let centres = along_strip(block.width, |column| scaling[column].0);
-        let gains = along_strip(block.width, |column| scaling[column].1);
-        let mut words = vec![0; strip_length(block.width)];
-        if runs == [(0..self.width, 0)] && block.width == self.width {
-            let strips = cells.chunks(words.len()).zip(output.chunks_mut(words.len()));
-            return strips.for_each(|(strip, output)| kernels::words(strip, &centres, &gains, output));
-        }
-        let mut rows = output.chunks_exact_mut(self.width);
-        for strip in cells.chunks(words.len()) {
-            kernels::words(strip, &centres, &gains, &mut words);
-            for (words, row) in words[..strip.len()].chunks_exact(block.width).zip(&mut rows) {
-                runs.iter().for_each(|(run, offset)| {
-                    row[*offset..][..run.len()].copy_from_slice(&words[run.clone()])
-                });
-            }
-        }
+    fn sweep(&self, block: &Block) -> Sweep {
+        Sweep::new(
+            self.numbers.iter().filter(|number| block.is_plain(number.source)),
+            block.width,
+            self.width,
+        )
+    }
+
+    /// The sweep of blocks like this one, if it gives every input.
+    pub fn sweep_of_all(&self, block: &Block) -> Option<Sweep> {
+        let plain = self.numbers.iter().filter(|number| block.is_plain(number.source)).count();
+        (plain == self.width).then(|| self.sweep(block))
     }
 
     /// Encodes a block into zeroed `output`, and counts each category column's unseen cells.
     pub fn block(&self, block: &Block, output: &mut [i16]) -> Result<Unseen> {
-        with_cells!(block, cells => self.sweep(block, cells, output));
+        with_cells!(block, cells => self.sweep(block).encode(cells, output));
         let boxed: Vec<_> = self.numbers.iter().filter(|number| !block.is_plain(number.source)).collect();
         for (row, words) in output.chunks_exact_mut(self.width).enumerate() {
             for number in &boxed {

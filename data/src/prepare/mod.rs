@@ -5,12 +5,14 @@ mod bind;
 mod encode;
 mod fit;
 mod goal;
+mod images;
 mod kernels;
 mod levels;
 mod passing;
 mod scale;
 mod stream;
 mod survey;
+mod sweep;
 mod targets;
 mod typing;
 

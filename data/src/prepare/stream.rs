@@ -1,6 +1,8 @@
 //! Training rows: in memory if the budget allows, otherwise in a temporary file.
 
 use super::Preprocessing;
+use super::images::Images;
+use super::kernels::prefault;
 use super::targets::TargetReader;
 use crate::Task;
 use crate::error::{Result, bail};
@@ -17,16 +19,29 @@ const LONGEST_READ: usize = 1 << 16;
 
 /// The encoded rows that training draws on. Where they are kept changes no bit of the result.
 #[derive(Debug)]
-pub struct TrainingRows {
+pub struct TrainingRows<'a> {
     shape: Shape,
     share: Share,
     /// The rows that this process keeps.
     held: Range<usize>,
-    /// All of those, or those last fetched from the file.
+    /// All of those, or those last fetched from elsewhere.
     data: Dataset,
-    file: Option<RowFile>,
+    source: Source<'a>,
     class_counts: Vec<usize>,
 }
+
+#[derive(Debug)]
+enum Source<'a> {
+    Resident,
+    File(RowFile),
+    /// With every row's targets, and how many more rows are fetched before all are encoded for good.
+    Images(Images<'a>, Targets, usize),
+}
+
+/// The images that a fetch should bring in: so few stay in the cache.
+const IMAGES_AT_ONCE: usize = 256;
+/// A run that makes more passes over images is quicker if their words are kept.
+const IMAGE_PASSES: usize = 2;
 
 /// Rows on disk: each is its input words, then its label or target words.
 #[derive(Debug)]
@@ -98,24 +113,28 @@ impl RowFile {
     }
 }
 
-impl TrainingRows {
+impl TrainingRows<'_> {
     /// How many rows each class has; empty for regression.
     pub fn class_counts(&self) -> &[usize] {
         &self.class_counts
     }
 }
 
-impl train::Rows for TrainingRows {
+impl train::Rows for TrainingRows<'_> {
     fn shape(&self) -> Shape {
         self.shape
     }
 
     fn is_resident(&self) -> bool {
-        self.file.is_none()
+        matches!(self.source, Source::Resident)
     }
 
     fn capacity(&self) -> usize {
-        self.file.as_ref().map_or(usize::MAX, |file| file.capacity)
+        match &self.source {
+            Source::Resident => usize::MAX,
+            Source::File(file) => file.capacity,
+            Source::Images(..) => IMAGES_AT_ONCE,
+        }
     }
 
     fn share(&self) -> Share {
@@ -132,11 +151,31 @@ impl train::Rows for TrainingRows {
                 *number -= self.held.start as u32;
             }
         }
-        if let Some(file) = &mut self.file {
-            file.read(numbers, &mut self.data).map_err(|error| failed(error.to_string()))?;
-            numbers.iter_mut().zip(0..).for_each(|(number, place)| *number = place);
+        let data = &mut self.data;
+        match &mut self.source {
+            Source::Resident => return Ok(data),
+            Source::File(file) => file.read(numbers, data).map_err(|error| failed(error.to_string()))?,
+            Source::Images(images, targets, left) if *left < numbers.len() => {
+                data.inputs = vec![0; self.shape.rows * data.width];
+                prefault(&mut data.inputs);
+                images.read(&Vec::from_iter(0..self.shape.rows as u32), &mut data.inputs, data.width);
+                (data.targets, self.source) = (targets.clone(), Source::Resident);
+                return Ok(data);
+            }
+            Source::Images(images, targets, left) => {
+                *left -= numbers.len();
+                data.inputs.resize(numbers.len() * data.width, 0);
+                images.read(numbers, &mut data.inputs, data.width);
+                let (all, width) = (words_of(targets), words_of(targets).len() / self.shape.rows);
+                for (row, &number) in
+                    resized(&mut data.targets, numbers.len() * width).chunks_mut(width).zip(&*numbers)
+                {
+                    row.copy_from_slice(&all[number as usize * width..][..width]);
+                }
+            }
         }
-        Ok(&self.data)
+        numbers.iter_mut().zip(0..).for_each(|(number, place)| *number = place);
+        Ok(data)
     }
 }
 
@@ -155,25 +194,27 @@ fn keep(data: &mut Dataset, kept: Range<usize>) {
 
 impl Preprocessing {
     /// The rows of `table` that have a target, ready to train on within the table's memory budget.
-    pub fn training_rows(&self, table: &Table) -> Result<TrainingRows> {
+    pub fn training_rows<'a>(&self, table: &'a Table) -> Result<TrainingRows<'a>> {
         self.share_of_rows(table, Share::WHOLE, 1)
     }
 
     /// Like [`Self::training_rows`], but keeps only what one rank needs for its share of each `tile`.
-    pub fn share_of_rows(&self, table: &Table, share: Share, tile: usize) -> Result<TrainingRows> {
+    pub fn share_of_rows<'a>(&self, table: &'a Table, share: Share, tile: usize) -> Result<TrainingRows<'a>> {
         let (reader, mut encoder) = TargetReader::with_encoder(self, table)?;
         let (rows, length) = (reader.rows.len(), encoder.width + reader.rows.targets.len());
         if u32::try_from(rows).is_err() {
             bail!("{}: {rows} rows are more than the limit of {}", table.schema.source, u32::MAX);
         }
+        let images = Images::of(table, &reader.rows.counts, &encoder).filter(|_| share == Share::WHOLE);
         let (held, room) = (share.held(rows, tile), table.schema.budget / 2);
         let capacity = (room / (2 * length) as u64) as usize;
-        let mut file = match held.len() > capacity {
+        let mut file = match held.len() > capacity && images.is_none() {
             true => Some(RowFile { spill: Spill::new()?, length, capacity, buffer: Vec::new() }),
             false => None,
         };
         let blocks = reader.rows.blocks_with(&held);
         let batches = match file {
+            _ if images.is_some() => Vec::new(),
             Some(_) => encoder.batches(&reader.rows, blocks.clone()),
             None => vec![blocks.clone()],
         };
@@ -200,7 +241,19 @@ impl Preprocessing {
             file.as_mut().map(|file| file.append(&data)).transpose()?;
             first = end;
         }
+        let source = match images {
+            Some(images) => {
+                let targets = reader.words(blocks)?;
+                count(&targets);
+                Source::Images(
+                    images,
+                    targets,
+                    if rows > capacity { usize::MAX } else { IMAGE_PASSES * rows },
+                )
+            }
+            None => file.map_or(Source::Resident, Source::File),
+        };
         let shape = Shape { rows, inputs: encoder.width, outputs: self.outputs(), classes };
-        Ok(TrainingRows { shape, share, held, data, file, class_counts })
+        Ok(TrainingRows { shape, share, held, data, source, class_counts })
     }
 }

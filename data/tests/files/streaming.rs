@@ -62,3 +62,33 @@ fn streamed_rows_equal_resident_ones() {
         }
     }
 }
+
+#[test]
+fn images_that_are_encoded_as_they_are_fetched_equal_those_encoded_at_once() {
+    const ROWS: u32 = 15_000;
+    // With a blank pixel, the inputs are not one run of the cells.
+    for blank in [7, 300] {
+        let pixel =
+            |at: u32| if at % 300 == blank { 0 } else { (at.wrapping_mul(2_654_435_761) >> 24) as u8 };
+        let images = file(arrays::idx(&[ROWS, 300], &(0..ROWS * 300).map(pixel).collect::<Vec<_>>()));
+        let labels = file(arrays::idx(&[ROWS], &(0..ROWS).map(|row| (row % 3) as u8).collect::<Vec<_>>()));
+        let options = options(&format!("--labels {}", labels.path().display()));
+        let table = Table::read_training(images.path(), &options).unwrap();
+        let preprocessing = Preprocessing::fit(&table, &Goal::choose(&table, &options).unwrap()).unwrap();
+        let (mut rows, all) =
+            (preprocessing.training_rows(&table).unwrap(), preprocessing.dataset(&table).unwrap());
+        assert!(!rows.is_resident());
+        assert_eq!(rows.class_counts(), [5000; 3]);
+        let numbers: Vec<_> = (0..ROWS).rev().step_by(7).chain([0, 0]).collect();
+        // A long run goes over to keeping the words.
+        while !rows.is_resident() {
+            for (found, number) in fetch(&mut rows, numbers.clone()).into_iter().zip(numbers.clone()) {
+                assert!(
+                    found
+                        == [&all.inputs[number as usize * all.width..][..all.width], &[number as i16 % 3]]
+                            .concat()
+                );
+            }
+        }
+    }
+}

@@ -41,12 +41,12 @@ impl Job {
     }
 
     /// This process's share of the training rows.
-    pub(crate) fn rows(
+    pub(crate) fn rows<'a>(
         &self,
         preprocessing: &Preprocessing,
-        table: &Table,
+        table: &'a Table,
         tile: usize,
-    ) -> Result<SharedRows<TrainingRows>> {
+    ) -> Result<SharedRows<TrainingRows<'a>>> {
         let own = preprocessing.share_of_rows(table, self.ranks.share(), tile)?;
         if self.ranks.share() != Share::WHOLE {
             // Exact means and deviations make the preprocessing a fingerprint of the rows.

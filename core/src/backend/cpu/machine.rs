@@ -50,6 +50,8 @@ pub struct State {
     memory: Arc<Memory>,
     alone: Vec<Plan>,
     pace: Pace,
+    /// When the first gather since the last run began. Gathers are slower where other threads have read.
+    fed_since: Option<Instant>,
     crew: Crew,
     scratch: Vec<f32>,
     saturations: u64,
@@ -65,6 +67,7 @@ impl State {
             memory: Arc::new(memory),
             pace: Pace::new(alone.iter().map(|plan| plan.cycles)),
             alone,
+            fed_since: None,
             crew: if cpu.threads == 1 { Crew::Nobody } else { Crew::After(START * u64::from(cpu.adaptive)) },
             scratch: vec![0.0; graph.widest],
             saturations: 0,
@@ -122,6 +125,7 @@ impl Machine for State {
     }
 
     fn gather(&mut self, matrix: MatrixId, table: Table, rows: &[u32]) -> Result<()> {
+        self.fed_since.get_or_insert_with(Instant::now);
         let (matrix, extent) = self.place(Slot::Matrix(matrix));
         self.cpu.instructions.run(Gather { matrix, extent, words: table.words, rows });
         Ok(())
@@ -139,8 +143,9 @@ impl Machine for State {
 
     fn run(&mut self, RoutineId(routine): RoutineId) -> Result<()> {
         let cycles = self.alone[routine].cycles;
+        let start = self.fed_since.take().unwrap_or_else(Instant::now);
         self.recruit(cycles)?;
-        let (pace, start) = (&mut self.pace, Instant::now());
+        let pace = &mut self.pace;
         if let Crew::Team(team) = &self.crew
             && (!self.cpu.adaptive || pace.wants_threads() && pays(team.cycles(routine), cycles))
         {
