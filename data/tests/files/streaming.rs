@@ -46,10 +46,12 @@ fn streamed_rows_equal_resident_ones() {
                 assert!(fetch(&mut part, held.clone()) == fetch(&mut all, held));
                 assert_eq!((part.shape(), part.class_counts()), (all.shape(), all.class_counts()));
             }
-            (all, inputs, truth)
+            (preprocessing, train, inputs, truth)
         };
-        let ((mut resident, inputs, truth), (mut streamed, other_inputs, other_truth)) =
+        let ((learnt, held, inputs, truth), (other_learnt, spilled, other_inputs, other_truth)) =
             (prepare("1GB"), prepare("500kB"));
+        let (mut resident, mut streamed) =
+            (learnt.training_rows(&held).unwrap(), other_learnt.training_rows(&spilled).unwrap());
         assert!(resident.is_resident() && !streamed.is_resident());
         assert!(inputs == other_inputs && truth == other_truth);
         assert_eq!(streamed.class_counts(), if target == "label" { &[12_000, 24_000][..] } else { &[] });
