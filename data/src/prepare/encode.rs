@@ -28,7 +28,7 @@ pub struct Encoder<'a> {
     pub width: usize,
     numbers: Vec<Number>,
     categories: Vec<Category<'a>>,
-    /// In the rows that [`Self::encode`] has had.
+    /// In the rows so far. A caller of [`Self::block`] adds its own.
     pub unseen: Unseen,
 }
 
@@ -154,11 +154,11 @@ impl<'a> Encoder<'a> {
         for batch in self.batches(rows, 0..rows.counts.len()) {
             visit(&self.encode(rows, batch)?)?;
         }
-        Ok(self.notes(&self.unseen))
+        Ok(self.notes())
     }
 
     /// A note for each column that held categories with no input of their own.
-    pub fn notes(&self, unseen: &Unseen) -> Vec<String> {
+    pub fn notes(&self) -> Vec<String> {
         let schema = &self.table.schema;
         let note = |(category, &count): (&Category, &usize)| {
             let name = quote(schema.names.get(category.source).filter(|_| count > 0)?);
@@ -168,7 +168,7 @@ impl<'a> Encoder<'a> {
                 counted(count, "row")
             ))
         };
-        self.categories.iter().zip(&unseen.0).filter_map(note).collect()
+        self.categories.iter().zip(&self.unseen.0).filter_map(note).collect()
     }
 }
 

@@ -4,8 +4,7 @@
 
 use super::encode::Encoder;
 use super::sweep::Sweep;
-use crate::table::{Cells, Table};
-use std::borrow::Cow;
+use crate::table::{Block, Cells, Table};
 use std::hint::black_box;
 
 /// A table with fewer inputs in all, or in a row, is better encoded once.
@@ -27,25 +26,18 @@ pub struct Images<'a> {
 impl<'a> Images<'a> {
     /// None unless every input is a byte of a large table in memory, and `counts` takes all its rows.
     pub fn of(table: &'a Table, counts: &[usize], encoder: &Encoder) -> Option<Self> {
-        let store = &table.store;
-        if encoder.width < NARROWEST
-            || table.rows() * encoder.width < FEWEST_WORDS
-            || !store.is_resident()
-            || counts != store.rows
-        {
+        let (store, held) = (&table.store, table.store.held()?);
+        if encoder.width < NARROWEST || table.rows() * encoder.width < FEWEST_WORDS || counts != store.rows {
             return None;
         }
-        let bytes = |index| match store.get(index).ok()? {
-            Cow::Borrowed(block) => match &block.cells {
-                Cells::Bytes(cells) => Some(&cells[..]),
-                Cells::Singles(_) => None,
-            },
-            Cow::Owned(_) => None,
+        let bytes = |block: &'a Block| match &block.cells {
+            Cells::Bytes(cells) => Some(&cells[..]),
+            Cells::Singles(_) => None,
         };
-        let blocks = (0..store.rows.len()).map(bytes).collect::<Option<_>>()?;
+        let blocks = held.iter().map(bytes).collect::<Option<_>>()?;
         let starts =
             store.rows.iter().scan(0, |end, rows| Some(std::mem::replace(end, *end + rows))).collect();
-        Some(Self { blocks, starts, sweep: encoder.sweep_of_all(&*store.get(0).ok()?)? })
+        Some(Self { blocks, starts, sweep: encoder.sweep_of_all(held.first()?)? })
     }
 
     fn row(&self, number: u32) -> &'a [u8] {
@@ -53,8 +45,9 @@ impl<'a> Images<'a> {
         &self.blocks[block][(number as usize - self.starts[block]) * self.sweep.cells..][..self.sweep.cells]
     }
 
-    /// Encodes the numbered rows, of `width` inputs each.
-    pub fn read(&mut self, numbers: &[u32], inputs: &mut [i16], width: usize) {
+    /// Encodes the numbered rows.
+    pub fn read(&mut self, numbers: &[u32], inputs: &mut [i16]) {
+        let width = self.sweep.inputs;
         for (numbers, inputs) in numbers.chunks(GROUP).zip(inputs.chunks_mut(GROUP * width)) {
             let mut rows = [&[][..]; GROUP];
             rows.iter_mut().zip(numbers).for_each(|(row, &number)| *row = self.row(number));

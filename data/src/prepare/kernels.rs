@@ -4,6 +4,7 @@
 //! each column's parameters repeated to the strip's length.
 
 use super::CLIP;
+use crate::table::strip_length;
 use multiversion::multiversion;
 
 /// Adding this to a small `f64` rounds it, ties to even, and leaves the result in the low bits.
@@ -21,13 +22,6 @@ impl Stored for u8 {
 
 impl Stored for f32 {
     const RANGE: (Self, Self) = (f32::NEG_INFINITY, f32::INFINITY);
-}
-
-/// The cells in a strip of whole rows.
-pub fn strip_length(width: usize) -> usize {
-    // Sixteen rows are whole vectors, whatever the width.
-    let rows = if width <= 64 { (32 / width).max(1) * 16 } else { 1 };
-    rows * width
 }
 
 /// A parameter of each column, repeated along a strip.

@@ -20,7 +20,7 @@ impl Preprocessing {
         mut take: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<Vec<String>, E> {
         let mut pass = |table: &Table, pieces: Pieces| -> Result<_, E> {
-            let (encoder, mut rows) = (Encoder::new(&Binding::new(self, table)?), 0);
+            let (mut encoder, mut rows) = (Encoder::new(&Binding::new(self, table)?), 0);
             let mut unseen = Unseen::default();
             let encode = |piece: Piece| -> Result<_, E> {
                 let block = piece().map_err(|error| error.within(&table.schema.source))?;
@@ -33,7 +33,8 @@ impl Preprocessing {
                 unseen.add(more);
                 result.map_or(Ok(()), &mut take)
             })?;
-            Ok((rows, encoder.notes(&unseen)))
+            encoder.unseen.add(unseen);
+            Ok((rows, encoder.notes()))
         };
         let mut outcome = None;
         let table = Table::read_passing(path, options, self, &mut |table, pieces| {

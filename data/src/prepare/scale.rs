@@ -3,10 +3,10 @@
 //! Each number is held within fences and rounded to a grid between them. The sums of those whole
 //! numbers are exact, so no split of the rows into blocks, threads or processes changes a bit.
 
-use super::kernels::{along_strip, byte_moments, grid_point, moments, strip_length};
+use super::kernels::{along_strip, byte_moments, grid_point, moments};
 use super::survey::Survey;
 use crate::Result;
-use crate::table::{Block, Cell, Cells, Rows, with_cells};
+use crate::table::{Block, Cell, Cells, Rows, strip_length, with_cells};
 
 /// The most steps of the grid between the fences. A step is a power of two.
 const STEPS: f64 = 32_768.0;

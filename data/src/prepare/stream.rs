@@ -158,14 +158,14 @@ impl train::Rows for TrainingRows<'_> {
             Source::Images(images, targets, left) if *left < numbers.len() => {
                 data.inputs = vec![0; self.shape.rows * data.width];
                 prefault(&mut data.inputs);
-                images.read(&Vec::from_iter(0..self.shape.rows as u32), &mut data.inputs, data.width);
+                images.read(&Vec::from_iter(0..self.shape.rows as u32), &mut data.inputs);
                 (data.targets, self.source) = (targets.clone(), Source::Resident);
                 return Ok(data);
             }
             Source::Images(images, targets, left) => {
                 *left -= numbers.len();
                 data.inputs.resize(numbers.len() * data.width, 0);
-                images.read(numbers, &mut data.inputs, data.width);
+                images.read(numbers, &mut data.inputs);
                 let (all, width) = (words_of(targets), words_of(targets).len() / self.shape.rows);
                 for (row, &number) in
                     resized(&mut data.targets, numbers.len() * width).chunks_mut(width).zip(&*numbers)

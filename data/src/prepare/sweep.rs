@@ -1,6 +1,7 @@
 //! Encodes the plain columns of numbers.
 
-use super::kernels::{self, Stored, along_strip, strip_length};
+use super::kernels::{self, Stored, along_strip};
+use crate::table::strip_length;
 use std::ops::Range;
 
 /// A column of numbers: where it is in the table, and where its input goes.
@@ -17,7 +18,7 @@ pub struct Number {
 pub struct Sweep {
     /// Cells in a row, and inputs.
     pub cells: usize,
-    inputs: usize,
+    pub inputs: usize,
     /// Columns, and the input of the first.
     runs: Vec<(Range<usize>, usize)>,
     centres: Vec<f64>,

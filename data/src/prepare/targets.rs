@@ -179,7 +179,7 @@ impl Preprocessing {
         let (reader, mut encoder) = TargetReader::with_encoder(self, table)?;
         let (truth, notes) = reader.truth()?;
         let inputs = encoder.encode(&reader.rows, 0..reader.rows.counts.len())?;
-        Ok(Examples { inputs, truth, notes: [notes, encoder.notes(&encoder.unseen)].concat() })
+        Ok(Examples { inputs, truth, notes: [notes, encoder.notes()].concat() })
     }
 
     /// Like [`Self::examples`], but passes the inputs to `visit` a few megabytes at a time.

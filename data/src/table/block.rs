@@ -27,6 +27,13 @@ const MISSING_KEY: u32 = 256;
 /// Stands for the key of any other number.
 const NO_KEY: u32 = u32::MAX;
 
+/// The cells in a strip of whole rows, which vector loops take at a time.
+pub fn strip_length(width: usize) -> usize {
+    // Sixteen rows are whole vectors, whatever the width.
+    let rows = if width <= 64 { (32 / width).max(1) * 16 } else { 1 };
+    rows * width
+}
+
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn bits_to_keys(cells: &mut [u32]) {
     /// Adding this leaves a small whole number in the lowest bits.
@@ -41,8 +48,7 @@ fn bits_to_keys(cells: &mut [u32]) {
 
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn count_boxed(cells: &[f32], width: usize) -> Vec<(usize, usize)> {
-    // Narrow rows are taken several at a time, which makes whole vectors.
-    let length = width * if width <= 64 { 16 } else { 1 };
+    let length = strip_length(width);
     let (mut texts, mut missing) = (vec![0u32; length], vec![0u32; length]);
     for strip in cells.chunks(length) {
         for ((cell, texts), missing) in strip.iter().zip(&mut texts).zip(&mut missing) {

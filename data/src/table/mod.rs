@@ -7,7 +7,7 @@ mod store;
 mod threads;
 
 pub use block::SINGLE_RANGE;
-pub(crate) use block::{BLOCK_CELLS, Block, Builder, Cell, Cells, with_cells};
+pub(crate) use block::{BLOCK_CELLS, Block, Builder, Cell, Cells, strip_length, with_cells};
 pub(crate) use rows::Rows;
 pub(crate) use store::{Spill, Store};
 pub(crate) use threads::{THREADS, in_order, pool};

@@ -142,6 +142,11 @@ impl Store {
         self.spill.is_none()
     }
 
+    /// The blocks, if they are in memory.
+    pub fn held(&self) -> Option<&[Block]> {
+        self.is_resident().then_some(&self.held)
+    }
+
     pub fn get(&self, index: usize) -> Result<Cow<'_, Block>> {
         match &self.spill {
             Some(spill) => self.spilled[index].read(spill).map(Cow::Owned),

@@ -39,7 +39,7 @@ pub fn bound<V: Vector>(call: Call) {
     }
 }
 
-/// What the sums of one strip of `a` with the strip of `b` can reach.
+/// What the sums of a part of `a` with a part of `b` can reach.
 #[derive(Clone, Copy)]
 pub struct Bounds<'a> {
     pub a: &'a [Line],

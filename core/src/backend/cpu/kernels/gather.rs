@@ -4,8 +4,8 @@ use std::hint::select_unpredictable;
 
 use super::super::task::{Extent, LANES};
 use super::Job;
-use super::memory::{Line, each_lane};
-use super::strip::Strip;
+use super::memory::Line;
+use super::strip::{Strip, columns_in};
 use super::vector::Vector;
 
 /// Words that are on their way from memory at once.
@@ -62,8 +62,7 @@ impl Gather<'_> {
     fn copy<V: Vector>(&self, panels: usize) {
         let (Extent { rows, cols }, pairs, table) =
             (self.extent, self.extent.pairs(), Padded::new(self.words));
-        let columns = (cols - (panels - 1) * LANES) as i32;
-        let in_last_panel = V::from_lanes(each_lane!(lane => -i32::from((lane as i32) < columns)));
+        let in_last_panel = columns_in::<V>(self.extent, panels - 1);
         let far = if self.words.len() > NEAR { self.rows } else { &[] };
         let (first, later) = far.split_at((2 + AHEAD / cols.max(2 * LANES)).min(far.len()));
         for &row in first {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::super::task::{FactorKind, Kernel, LANES, TermKind};
 use super::memory::{each_lane, pair};
-use super::strip::{EVEN, Extremes};
+use super::strip::{EVEN, Extremes, columns_in};
 use super::vector::Vector;
 use super::{Call, specialise};
 use crate::arith::word::{Gain, from_scalar};
@@ -98,11 +98,11 @@ fn map_panels<V: Vector>(
         TermKind::Words => terms = call.strip(2).panels(&panels),
         TermKind::Scalars => {
             let scalars = call.scalars(2, panel * usize::from(by_column[1]));
-            let columns = (call.task.extent.cols - panel * LANES).min(LANES) as i32;
             merged = V::from_lanes(each_lane!(lane => {
                 let word = from_scalar(scalars[lane]);
-                pair(word, word) & -i32::from((lane as i32) < columns)
-            }));
+                pair(word, word)
+            }))
+            .and(columns_in(call.task.extent, panel));
         }
     }
     for (index, line) in out.iter().enumerate() {

@@ -10,6 +10,13 @@ use crate::arith::word::at_rail;
 /// Keeps the even row of a line.
 pub const EVEN: i32 = 0xffff;
 
+/// Keeps the lanes of a panel that hold columns.
+#[inline(always)]
+pub fn columns_in<V: Vector>(extent: Extent, panel: usize) -> V {
+    let columns = (extent.cols - panel * LANES).min(LANES) as i32;
+    V::from_lanes(each_lane!(lane => -i32::from((lane as i32) < columns)))
+}
+
 #[derive(Clone, Copy)]
 pub struct Strip<'a> {
     lines: &'a [Line],
@@ -55,10 +62,10 @@ impl<'a> Strip<'a> {
     /// Zeroes the columns after the last.
     #[inline(always)]
     pub fn clear_spare_columns<V: Vector>(self) {
-        let columns = (self.extent.cols % LANES) as i32;
-        if columns > 0 {
-            let kept = V::from_lanes(each_lane!(lane => -i32::from((lane as i32) < columns)));
-            for line in self.panel(self.extent.panels() - 1) {
+        if !self.extent.cols.is_multiple_of(LANES) {
+            let last = self.extent.panels() - 1;
+            let kept = columns_in::<V>(self.extent, last);
+            for line in self.panel(last) {
                 V::load(line).and(kept).store(line);
             }
         }

@@ -22,7 +22,7 @@ struct Held {
 }
 
 /// What has been derived from a matrix or from scalars. It is valid until they are written.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Derived {
     Transpose,
     Bounds,
